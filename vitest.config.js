@@ -21,7 +21,7 @@ const TIMED = [
 const SLOW = [
   "test/{cluster,examples,fuzz,library,machine,torture,upgrade}/*.test.ts",
   "test/**/{crashes,equivalence,fuzz,machine-faults,model,resharding-order}.test.ts",
-  "test/core/flush.test.ts",
+  "test/core/{flush,replies}.test.ts",
   "test/deploy/{commands,resources,sam,updates}.test.ts",
   "test/scheduler/templates.test.ts",
   "test/kinesis/limits.test.ts",

@@ -1,3 +1,5 @@
+import type { Call, Input } from "./call.ts";
+
 /** One AWS API. Routing, its model, its workflow tasks and its part of the compatibility page all follow from this. */
 export interface Api {
   /** What `dispatch` calls it, and the name of its model. */
@@ -60,3 +62,27 @@ export type ReplyOf<Name extends ApiName, Operation extends string> =
   ) => { resolveMiddleware(...parts: never): (...input: never) => Promise<{ output: infer Reply }> }
     ? Omit<Reply, "$metadata">
     : never;
+
+/** The SDK takes a blob payload in many forms, such as a string. It arrives as bytes. */
+type Decoded<Request> = {
+  [Key in keyof Request]: Uint8Array | string extends Request[Key] ? Uint8Array : Request[Key];
+};
+
+/** What an operation is given. */
+export type InputOf<Name extends ApiName, Operation extends string> = Input<Decoded<RequestOf<Name, Operation>>>;
+
+/** What an operation returns: its reply, or nothing where the reply has no members. */
+type Returned<Name extends ApiName, Operation extends string> =
+  // biome-ignore lint/suspicious/noConfusingVoidType: this is the return type of a function
+  keyof ReplyOf<Name, Operation> extends never ? Record<string, never> | void : ReplyOf<Name, Operation>;
+
+/** The function that serves an operation. Each service has an alias of this, `Serves`, with its API and its context. */
+export interface Implementation<Name extends ApiName, Operation extends string, Context> {
+  (
+    context: Context,
+    input: InputOf<Name, Operation>,
+    call: Call,
+  ): Returned<Name, Operation> | Promise<Returned<Name, Operation>>;
+  /** Never set. By it, `bindOperations` checks that the function is named after the operation. */
+  serves?: Operation;
+}

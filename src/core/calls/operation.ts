@@ -47,11 +47,11 @@ export interface Operation extends Declaration<unknown, unknown> {
 /** Takes a module's exports as operations: `sendMessage` serves SendMessage. */
 export function bindOperations<Context, Module extends Record<string, Run<Context>>>(
   context: Context,
-  module: Module,
+  module: Module & { [Name in keyof Module]: { serves?: Capitalize<Name & string> } },
   { operations, ...shared }: Declarations<Module>,
 ): Map<string, Operation> {
   return new Map(
-    Object.entries(module).map(([name, run]) => {
+    Object.entries<Run<Context>>(module).map(([name, run]) => {
       const { needs, ...declared } = { ...shared, ...operations?.[name] } as Declaration<unknown, unknown, Context>;
       const operation: Operation = {
         resources: shared.resources,

@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Core } from "../../core/service.ts";
 import type { ServiceEvents } from "../events/port.ts";
 import type { LambdaPort } from "../lambda/port.ts";
@@ -7,3 +8,5 @@ export interface DurableContext {
   lambda: LambdaPort;
   events: ServiceEvents;
 }
+
+export type Serves<Name extends OperationName<"lambda">> = Implementation<"lambda", Name, DurableContext>;

@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Cache } from "../../core/coordination/cache.ts";
 import type { StoredPolicies } from "../../core/permissions/stored-policies.ts";
 import type { Core } from "../../core/service.ts";
@@ -21,3 +22,5 @@ export interface DynamoDbParts extends Core {
 export interface DynamoDbContext extends DynamoDbParts {
   write: Writer;
 }
+
+export type Serves<Name extends OperationName<"dynamodb">> = Implementation<"dynamodb", Name, DynamoDbContext>;

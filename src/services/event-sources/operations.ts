@@ -4,7 +4,8 @@ import { formatArn } from "../../core/aws/arn.ts";
 import { checkConstraints } from "../../core/aws/constraints.ts";
 import { decodeToken, toPage } from "../../core/aws/paging.ts";
 import { deleteTags } from "../../core/aws/tags.ts";
-import { asRole, type Call, type Input } from "../../core/calls/call.ts";
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
+import { asRole, type Call } from "../../core/calls/call.ts";
 import { dispatch } from "../../core/calls/dispatcher.ts";
 import type { Tx } from "../../core/database/types.ts";
 import { asUnserved } from "../../core/errors.ts";
@@ -44,13 +45,11 @@ interface Context {
   pollers: Pollers;
 }
 
+type Serves<Name extends OperationName<"lambda">> = Implementation<"lambda", Name, Context>;
+
 type Reply = Promise<Sdk.EventSourceMappingConfiguration>;
 
-export async function createEventSourceMapping(
-  context: Context,
-  input: Input<Sdk.CreateEventSourceMappingRequest>,
-  call: Call,
-): Reply {
+export const createEventSourceMapping: Serves<"CreateEventSourceMapping"> = async (context, input, call) => {
   const { core } = context;
   const { EventSourceArn: sourceArn = "" } = input;
   checkRequestShape(input);
@@ -82,13 +81,9 @@ export async function createEventSourceMapping(
     if (Object.keys(tagging.Tags).length > 0) await dispatch(core, "lambda", "TagResource", tagging, { ...call, tx });
     return view(mapping, "Creating");
   });
-}
+};
 
-export async function updateEventSourceMapping(
-  context: Context,
-  input: Input<Sdk.UpdateEventSourceMappingRequest>,
-  call: Call,
-): Reply {
+export const updateEventSourceMapping: Serves<"UpdateEventSourceMapping"> = async (context, input, call) => {
   checkRequestShape(input);
   return change(context, call, async (lookup) => {
     const before = inRegion(await lockMapping(lookup.tx, input.UUID), call);
@@ -110,13 +105,9 @@ export async function updateEventSourceMapping(
     if (mapping.enabled === before.enabled) return view(mapping, "Updating");
     return view(mapping, mapping.enabled ? "Enabling" : "Disabling");
   });
-}
+};
 
-export function deleteEventSourceMapping(
-  context: Context,
-  { UUID }: Input<Sdk.DeleteEventSourceMappingRequest>,
-  call: Call,
-): Reply {
+export const deleteEventSourceMapping: Serves<"DeleteEventSourceMapping"> = (context, { UUID }, call) => {
   return change(context, call, async ({ tx }) => {
     const mapping = inRegion(await lockMapping(tx, UUID), call);
     tx.useReserve();
@@ -126,22 +117,18 @@ export function deleteEventSourceMapping(
     await announce(context, tx, { ...mapping, enabled: false });
     return view(mapping, "Deleting");
   });
-}
+};
 
-export async function getEventSourceMapping(
-  { core }: Context,
-  { UUID }: Input<Sdk.GetEventSourceMappingRequest>,
-  call: Call,
-): Reply {
+export const getEventSourceMapping: Serves<"GetEventSourceMapping"> = async ({ core }, { UUID }, call) => {
   // TagResource asks inside its transaction, and the mapping must then outlast it.
   return view(inRegion(await (call.tx ? lockMapping(call.tx, UUID) : findMapping(core.db, UUID)), call));
-}
+};
 
-export async function listEventSourceMappings(
-  { core }: Context,
-  { EventSourceArn: sourceArn, FunctionName, Marker, MaxItems }: Input<Sdk.ListEventSourceMappingsRequest>,
-  { region, tx }: Call,
-): Promise<Sdk.ListEventSourceMappingsResponse> {
+export const listEventSourceMappings: Serves<"ListEventSourceMappings"> = async (
+  { core },
+  { EventSourceArn: sourceArn, FunctionName, Marker, MaxItems },
+  { region, tx },
+) => {
   checkConstraints([["maxItems", MaxItems, { min: 1, max: 10_000 }]]);
   const [afterUuid] = decodeToken<[string]>(Marker, [""], () => invalidValue("Invalid Marker."));
   const size = Math.min(MaxItems ?? PAGE_SIZE, PAGE_SIZE);
@@ -150,7 +137,7 @@ export async function listEventSourceMappings(
   const found = await selectMappings(tx ?? core.db, { region, sourceArn, functionArn }, afterUuid, size + 1);
   const { items, nextToken } = toPage(found, size, ({ uuid }) => [uuid]);
   return { EventSourceMappings: items.map((mapping) => view(mapping)), NextMarker: nextToken };
-}
+};
 
 function change({ core, pollers }: Context, call: Call, body: (lookup: Lookup) => Reply): Reply {
   return pollers.change(call.tx, (tx) => body({ core, region: call.region, tx }));

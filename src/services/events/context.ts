@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Cache } from "../../core/coordination/cache.ts";
 import type { Core } from "../../core/service.ts";
 import type { Endpoints } from "./connections/endpoints.ts";
@@ -12,3 +13,5 @@ export interface EventsContext {
   /** Only to invalidate the caches of the services that send events. */
   listeners: Cache<boolean>;
 }
+
+export type Serves<Name extends OperationName<"events">> = Implementation<"events", Name, EventsContext>;

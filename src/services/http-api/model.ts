@@ -1,4 +1,5 @@
 import type * as V2 from "@aws-sdk/client-apigatewayv2";
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Input } from "../../core/calls/call.ts";
 import type { OutboundClient } from "../../core/outbound/client.ts";
 import type { Core } from "../../core/service.ts";
@@ -64,6 +65,8 @@ export interface HttpApiContext {
   switchboard: Switchboard;
   certificate: LocalCertificate;
 }
+
+export type Serves<Name extends OperationName<"http-api">> = Implementation<"http-api", Name, HttpApiContext>;
 
 export function requireRoute({ routes }: HttpApi, id: string): Route {
   return found(findBy(routes, "RouteId", id), "Route", id);

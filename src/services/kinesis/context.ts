@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Cache } from "../../core/coordination/cache.ts";
 import type { StoredPolicies } from "../../core/permissions/stored-policies.ts";
 import type { Core } from "../../core/service.ts";
@@ -18,3 +19,5 @@ export interface KinesisParts
 export interface KinesisContext extends KinesisParts {
   append: Append;
 }
+
+export type Serves<Name extends OperationName<"kinesis">> = Implementation<"kinesis", Name, KinesisContext>;

@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Core } from "../../core/service.ts";
 import type { AsyncInvoker } from "./async/async-invoker.ts";
 import type { Invoker } from "./invocation/invoker.ts";
@@ -13,3 +14,5 @@ export interface LambdaContext {
   asyncInvoker: AsyncInvoker;
   json: JsonChecker;
 }
+
+export type Serves<Name extends OperationName<"lambda">> = Implementation<"lambda", Name, LambdaContext>;

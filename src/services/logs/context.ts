@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Call } from "../../core/calls/call.ts";
 import type { Reader, Tx } from "../../core/database/types.ts";
 import type { Core } from "../../core/service.ts";
@@ -7,6 +8,8 @@ import type { LogWriter } from "./writer.ts";
 export interface LogsContext extends Core {
   writer: LogWriter;
 }
+
+export type Serves<Name extends OperationName<"logs">> = Implementation<"logs", Name, LogsContext>;
 
 /** Stores what functions and workflows have logged so far, so that the operation sees it. */
 export async function caughtUp({ db, writer }: LogsContext, call: Call): Promise<Reader> {

@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Core } from "../../core/service.ts";
 import type { Pollers } from "../../polling/pollers.ts";
 
@@ -5,3 +6,5 @@ export interface PipesContext {
   core: Core;
   pollers: Pollers;
 }
+
+export type Serves<Name extends OperationName<"pipes">> = Implementation<"pipes", Name, PipesContext>;

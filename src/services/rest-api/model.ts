@@ -1,4 +1,5 @@
 import type * as V1 from "@aws-sdk/client-api-gateway";
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { OutboundClient } from "../../core/outbound/client.ts";
 import type { Core } from "../../core/service.ts";
 import type { IssuerKeys } from "../../gateway/guards/issuer-keys.ts";
@@ -57,6 +58,8 @@ export interface RestApiContext {
   outbound: OutboundClient;
   issuerKeys: IssuerKeys;
 }
+
+export type Serves<Name extends OperationName<"rest-api">> = Implementation<"rest-api", Name, RestApiContext>;
 
 export interface MethodPlace {
   resourceId: string;

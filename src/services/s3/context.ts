@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import type { Core } from "../../core/service.ts";
 import type { Hashers } from "./objects/hashers.ts";
 import type { Md5Thread } from "./objects/md5-thread.ts";
@@ -13,3 +14,5 @@ export interface S3Context {
   md5Thread: Md5Thread;
   change: ChangeBucket;
 }
+
+export type Serves<Name extends OperationName<"s3">> = Implementation<"s3", Name, S3Context>;

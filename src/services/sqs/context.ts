@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import { coalesce } from "../../core/database/coalesce.ts";
 import type { Tx } from "../../core/database/types.ts";
 import type { AwsError } from "../../core/errors.ts";
@@ -21,6 +22,8 @@ export interface SqsContext extends SqsParts {
   delete: Shared<SettleRequest, SettleResult>;
   changeVisibility: Shared<SettleRequest, SettleResult>;
 }
+
+export type Serves<Name extends OperationName<"sqs">> = Implementation<"sqs", Name, SqsContext>;
 
 export function createContext(core: Core): SqsContext {
   const parts = { core, queues: new Queues(core) };

@@ -1,3 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import { asService, type Call } from "../../core/calls/call.ts";
 import type { Tx } from "../../core/database/types.ts";
 import type { Core } from "../../core/service.ts";
@@ -8,6 +9,8 @@ import type { Parameter } from "./parameters.ts";
 export interface SsmContext extends Core {
   events: ServiceEvents;
 }
+
+export type Serves<Name extends OperationName<"ssm">> = Implementation<"ssm", Name, SsmContext>;
 
 /** Tells the default bus, without the value. */
 export function announceChange(

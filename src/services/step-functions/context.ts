@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import { Cache } from "../../core/coordination/cache.ts";
 import { coalesce } from "../../core/database/coalesce.ts";
 import type { Tx } from "../../core/database/types.ts";
@@ -41,6 +42,8 @@ export interface Context extends Core {
   enqueueExpress(job: ExpressJob, tx?: Tx): Promise<void>;
   close(): void;
 }
+
+export type Serves<Name extends OperationName<"step-functions">> = Implementation<"step-functions", Name, Context>;
 
 export function createContext(core: Core): Context {
   const { db, clock, activity, jobs } = core;

@@ -1,27 +1,22 @@
 import type { Role } from "@aws-sdk/client-iam";
-import type {
-  AssumeRoleRequest,
-  AssumeRoleResponse,
-  Credentials,
-  GetCallerIdentityResponse,
-  GetSessionTokenRequest,
-  GetSessionTokenResponse,
-} from "@aws-sdk/client-sts";
+import type { Credentials } from "@aws-sdk/client-sts";
 import { ACCOUNT_ID } from "../../core/aws/arn.ts";
 import { checkConstraints } from "../../core/aws/constraints.ts";
 import { ROOT_ARN, type SessionTerms, standInRoleId } from "../../core/aws/credentials.ts";
-import type { Call, Input } from "../../core/calls/call.ts";
-import { ANONYMOUS, asMillrace } from "../../core/calls/call.ts";
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
+import { ANONYMOUS, asMillrace, type Call } from "../../core/calls/call.ts";
 import { dispatch } from "../../core/calls/dispatcher.ts";
 import { AwsError, orRefusal } from "../../core/errors.ts";
 import type { Core } from "../../core/service.ts";
 import { SECOND_MS } from "../../core/time/clock.ts";
 import { sessionOf } from "./sessions.ts";
 
+type Serves<Name extends OperationName<"sts">> = Implementation<"sts", Name, Core>;
+
 const HOUR_SECONDS = 3600;
 const SESSION_NAME = { min: 2, max: 64, pattern: /^(?:[\w+=,.@-]*)$/ };
 
-export async function getCallerIdentity(core: Core, _input: object, call: Call): Promise<GetCallerIdentityResponse> {
+export const getCallerIdentity: Serves<"GetCallerIdentity"> = async (core, _input, call) => {
   // A workflow or an API calls with its role itself, and not with a session of it.
   const Arn = call.principal.replace(
     /^arn:aws:iam::(\d+):role\/(?:.*\/)?(.+)/,
@@ -30,9 +25,9 @@ export async function getCallerIdentity(core: Core, _input: object, call: Call):
   const [, roleName, sessionName] = /:assumed-role\/([^/]+)\/(.+)$/.exec(Arn) ?? [];
   const UserId = roleName ? `${roleIdOf(roleName, await findRole(core, roleName, call))}:${sessionName}` : ACCOUNT_ID;
   return { Account: ACCOUNT_ID, Arn: Arn === ANONYMOUS ? ROOT_ARN : Arn, UserId };
-}
+};
 
-export async function assumeRole(core: Core, input: Input<AssumeRoleRequest>, call: Call): Promise<AssumeRoleResponse> {
+export const assumeRole: Serves<"AssumeRole"> = async (core, input, call) => {
   const { RoleArn, RoleSessionName, DurationSeconds = HOUR_SECONDS, SourceIdentity } = input;
   checkConstraints(
     [
@@ -60,9 +55,9 @@ export async function assumeRole(core: Core, input: Input<AssumeRoleRequest>, ca
     AssumedRoleUser: { Arn, AssumedRoleId: `${roleIdOf(roleName, role)}:${RoleSessionName}` },
     SourceIdentity: terms.sourceIdentity,
   };
-}
+};
 
-export function getSessionToken(core: Core, input: GetSessionTokenRequest, call: Call): GetSessionTokenResponse {
+export const getSessionToken: Serves<"GetSessionToken"> = (core, input, call) => {
   const { DurationSeconds = HOUR_SECONDS } = input;
   checkConstraints([["durationSeconds", DurationSeconds, { min: 900, max: 36 * HOUR_SECONDS }]], "ValidationError");
   if (core.credentials.verifiesSignatures && (call.sessionToken || call.principal !== ROOT_ARN)) {
@@ -74,7 +69,7 @@ export function getSessionToken(core: Core, input: GetSessionTokenRequest, call:
   const principal = call.principal === ANONYMOUS ? ROOT_ARN : call.principal;
   // The server's keys are the account's root user, whose sessions AWS cuts to an hour.
   return { Credentials: issue(core, principal, Math.min(DurationSeconds, HOUR_SECONDS), session) };
-}
+};
 
 function issue(
   { credentials }: Core,

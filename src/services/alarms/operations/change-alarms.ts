@@ -4,7 +4,7 @@ import { AwsError } from "../../../core/errors.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import { isDeeperThan, parseJson } from "../../../core/values/json.ts";
 import { alarmArn, nameOf } from "../alarm.ts";
-import type { AlarmsContext } from "../context.ts";
+import type { AlarmsContext, Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { EVALUATE, setTimer } from "../evaluation.ts";
 import { addHistory } from "../history.ts";
@@ -14,16 +14,11 @@ import { stepMsOf } from "../watched-metric.ts";
 
 type Names = Input<CloudWatch.DeleteAlarmsInput>;
 
-export function setAlarmState(
-  context: AlarmsContext,
-  {
-    AlarmName,
-    StateValue: value,
-    StateReason: reason,
-    StateReasonData: reasonData,
-  }: Input<CloudWatch.SetAlarmStateInput>,
-  { region, trace, tx: outer }: Call,
-): Promise<void> {
+export const setAlarmState: Serves<"SetAlarmState"> = (
+  context,
+  { AlarmName, StateValue: value, StateReason: reason, StateReasonData: reasonData },
+  { region, trace, tx: outer },
+) => {
   const data = parseJson(reasonData || "{}");
   if (data === undefined || isDeeperThan(100, data))
     throw new AwsError("InvalidFormatFault", "StateReasonData must be JSON.");
@@ -37,17 +32,17 @@ export function setAlarmState(
     if (alarm.type === "MetricAlarm")
       await setTimer(context, tx, alarm, alarm.state.sinceMs + stepMsOf(alarm.settings));
   }, outer);
-}
+};
 
-export function enableAlarmActions(context: AlarmsContext, input: Names, call: Call): Promise<void> {
+export const enableAlarmActions: Serves<"EnableAlarmActions"> = (context, input, call) => {
   return switchActions(context, input, call, true);
-}
+};
 
-export function disableAlarmActions(context: AlarmsContext, input: Names, call: Call): Promise<void> {
+export const disableAlarmActions: Serves<"DisableAlarmActions"> = (context, input, call) => {
   return switchActions(context, input, call, false);
-}
+};
 
-export function deleteAlarms({ db, jobs, clock }: AlarmsContext, input: Names, call: Call): Promise<void> {
+export const deleteAlarms: Serves<"DeleteAlarms"> = ({ db, jobs, clock }, input, call) => {
   const arns = arnsOf(input, call);
   return db.transact(async (tx) => {
     tx.useReserve();
@@ -65,7 +60,7 @@ export function deleteAlarms({ db, jobs, clock }: AlarmsContext, input: Names, c
     }
     for (const kind of [EVALUATE, REVIEW]) await jobs.cancel(tx, kind, arns);
   }, call.tx);
-}
+};
 
 function switchActions({ db }: AlarmsContext, input: Names, call: Call, isEnabled: boolean): Promise<void> {
   return db.transact(async (tx) => {

@@ -1,23 +1,21 @@
 // Dashboards are stored, and nothing draws them.
-import type * as CloudWatch from "@aws-sdk/client-cloudwatch";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { isObject, parseObject, withoutByteOrderMark } from "../../../core/values/json.ts";
 import { dashboardArn } from "../alarm.ts";
-import type { AlarmsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidToken } from "../errors.ts";
 import { tagResource } from "./tags.ts";
 
 const PAGE_SIZE = 1000;
 const MAX_WIDGETS = 500;
 
-export async function putDashboard(
-  context: AlarmsContext,
-  { DashboardName: name, DashboardBody, Tags }: Input<CloudWatch.PutDashboardInput>,
-  call: Call,
-): Promise<CloudWatch.PutDashboardOutput> {
+export const putDashboard: Serves<"PutDashboard"> = async (
+  context,
+  { DashboardName: name, DashboardBody, Tags },
+  call,
+) => {
   if (!/^[\w-]+$/.test(name)) {
     throw new AwsError(
       "InvalidParameterValueException",
@@ -38,23 +36,19 @@ export async function putDashboard(
     if (Tags) await tagResource(context, { ResourceARN: dashboardArn(name), Tags }, { ...call, tx });
   }, call.tx);
   return { DashboardValidationMessages: [] };
-}
+};
 
-export async function getDashboard(
-  { db }: AlarmsContext,
-  { DashboardName }: Input<CloudWatch.GetDashboardInput>,
-  { tx }: Call,
-): Promise<CloudWatch.GetDashboardOutput> {
+export const getDashboard: Serves<"GetDashboard"> = async ({ db }, { DashboardName }, { tx }) => {
   const row = await (tx ?? db).get<{ body: string }>("SELECT body FROM dashboards WHERE name = ?", DashboardName);
   if (!row) throw new AwsError("DashboardNotFoundError", `Dashboard ${DashboardName} does not exist`);
   return { DashboardName, DashboardArn: dashboardArn(DashboardName), DashboardBody: row.body };
-}
+};
 
-export async function listDashboards(
-  { db }: AlarmsContext,
-  { DashboardNamePrefix: prefix = "", NextToken }: Input<CloudWatch.ListDashboardsInput>,
-  { tx }: Call,
-): Promise<CloudWatch.ListDashboardsOutput> {
+export const listDashboards: Serves<"ListDashboards"> = async (
+  { db },
+  { DashboardNamePrefix: prefix = "", NextToken },
+  { tx },
+) => {
   const [after] = decodeToken<[string]>(NextToken, [""], invalidToken);
   const rows = await (tx ?? db).all<{ name: string; modified_ms: number; size: number }>(
     `SELECT name, modified_ms, octet_length(body) AS size FROM dashboards
@@ -71,15 +65,11 @@ export async function listDashboards(
     Size: size,
   }));
   return { DashboardEntries, NextToken: nextToken };
-}
+};
 
-export function deleteDashboards(
-  { db }: AlarmsContext,
-  { DashboardNames }: Input<CloudWatch.DeleteDashboardsInput>,
-  call: Call,
-): Promise<void> {
+export const deleteDashboards: Serves<"DeleteDashboards"> = ({ db }, { DashboardNames }, call) => {
   return db.transact(async (tx) => {
     await tx.run("DELETE FROM dashboards WHERE name = ANY(?)", DashboardNames);
     for (const name of DashboardNames) await deleteTags(tx, dashboardArn(name));
   }, call.tx);
-}
+};

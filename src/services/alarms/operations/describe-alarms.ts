@@ -1,11 +1,11 @@
 import type * as CloudWatch from "@aws-sdk/client-cloudwatch";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { dimensionsKey } from "../../../core/meter/points.ts";
 import { Pacer } from "../../../core/time/slices.ts";
 import { ACTIONS, type Alarm, alarmArn, nameOf } from "../alarm.ts";
-import type { AlarmsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalid, invalidToken } from "../errors.ts";
 import { HISTORY_KEPT_MS, type HistoryRow } from "../history.ts";
 import { parseRule } from "../rule.ts";
@@ -14,11 +14,7 @@ import { compositeAlarmView, metricAlarmView } from "../views.ts";
 
 type Request = Input<CloudWatch.DescribeAlarmsInput>;
 
-export async function describeAlarms(
-  { db }: AlarmsContext,
-  input: Request,
-  { region, tx }: Call,
-): Promise<CloudWatch.DescribeAlarmsOutput> {
+export const describeAlarms: Serves<"DescribeAlarms"> = async ({ db }, input, { region, tx }) => {
   const { StateValue, ActionPrefix, ChildrenOfAlarmName, ParentsOfAlarmName, MaxRecords = 50, NextToken } = input;
   checkFilters(input);
   const isFamily = (ChildrenOfAlarmName ?? ParentsOfAlarmName) !== undefined;
@@ -51,13 +47,9 @@ export async function describeAlarms(
     ),
     NextToken: nextToken,
   };
-}
+};
 
-export async function describeAlarmsForMetric(
-  { db }: AlarmsContext,
-  input: Input<CloudWatch.DescribeAlarmsForMetricInput>,
-  { region, tx }: Call,
-): Promise<CloudWatch.DescribeAlarmsForMetricOutput> {
+export const describeAlarmsForMetric: Serves<"DescribeAlarmsForMetric"> = async ({ db }, input, { region, tx }) => {
   const dimensions = dimensionsKey(
     Object.fromEntries((input.Dimensions ?? []).map(({ Name, Value }) => [Name, Value])),
   );
@@ -68,13 +60,9 @@ export async function describeAlarmsForMetric(
     filters.every((name) => (input[name] ?? settings[name]) === settings[name]),
   );
   return { MetricAlarms: matching.map(metricAlarmView) };
-}
+};
 
-export async function describeAlarmHistory(
-  { db, clock }: AlarmsContext,
-  input: Input<CloudWatch.DescribeAlarmHistoryInput>,
-  { region, tx }: Call,
-): Promise<CloudWatch.DescribeAlarmHistoryOutput> {
+export const describeAlarmHistory: Serves<"DescribeAlarmHistory"> = async ({ db, clock }, input, { region, tx }) => {
   const { AlarmName, AlarmTypes, HistoryItemType, StartDate, EndDate, MaxRecords = 100, NextToken, ScanBy } = input;
   const ascends = ScanBy === "TimestampAscending";
   const [position] = decodeToken<[number]>(NextToken, [ascends ? 0 : Number.MAX_SAFE_INTEGER], invalidToken);
@@ -99,7 +87,7 @@ export async function describeAlarmHistory(
     HistoryData: row.data,
   }));
   return { AlarmHistoryItems, NextToken: nextToken };
-}
+};
 
 function checkFilters(input: Request): void {
   const given = (names: (keyof Request)[]): string[] => names.filter((name) => String(input[name] ?? "") !== "");

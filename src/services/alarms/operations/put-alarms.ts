@@ -6,7 +6,7 @@ import { setLevels } from "../../../core/meter/levels.ts";
 import { LEVEL } from "../../../core/meter/usage.ts";
 import { MINUTE_MS } from "../../../core/time/clock.ts";
 import { type Alarm, alarmArn, arnOf, type CompositeAlarm, type MetricAlarm, type MetricSettings } from "../alarm.ts";
-import type { AlarmsContext } from "../context.ts";
+import type { AlarmsContext, Serves } from "../context.ts";
 import { invalid, unsupported } from "../errors.ts";
 import { setTimer } from "../evaluation.ts";
 import { addHistory } from "../history.ts";
@@ -19,11 +19,7 @@ import { tagResource } from "./tags.ts";
 
 const MAX_PARENTS = 150;
 
-export async function putMetricAlarm(
-  context: AlarmsContext,
-  input: Input<CloudWatch.PutMetricAlarmInput>,
-  call: Call,
-): Promise<void> {
+export const putMetricAlarm: Serves<"PutMetricAlarm"> = async (context, input, call) => {
   const settings = metricSettings(input);
   const sources = await sourcesOf(context, settings, call);
   await context.db.transact(async (tx) => {
@@ -31,13 +27,9 @@ export async function putMetricAlarm(
     const alarm = await put<MetricAlarm>(context, tx, { type: "MetricAlarm", settings }, sources, input, call);
     await setTimer(context, tx, alarm, roundedUp(alarm.configuredMs + 1, stepMsOf(settings)));
   }, call.tx);
-}
+};
 
-export function putCompositeAlarm(
-  context: AlarmsContext,
-  input: Input<CloudWatch.PutCompositeAlarmInput>,
-  call: Call,
-): Promise<void> {
+export const putCompositeAlarm: Serves<"PutCompositeAlarm"> = (context, input, call) => {
   const { region, trace } = call;
   const settings = compositeSettings(input);
   const { AlarmName, AlarmRule, ActionsSuppressor } = settings;
@@ -61,7 +53,7 @@ export function putCompositeAlarm(
     // As on AWS, a new one has INSUFFICIENT_DATA at first. A child that changes ends that sooner.
     await context.jobs.enqueue(tx, REVIEW, [{ key: arn, dueMs: alarm.configuredMs + SHORTEST_STEP_MS, payload: null }]);
   }, call.tx);
-}
+};
 
 /** Reads the metrics once, which shows any fault in their names and expressions. */
 async function sourcesOf({ registry, clock }: AlarmsContext, settings: MetricSettings, call: Call): Promise<string[]> {

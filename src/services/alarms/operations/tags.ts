@@ -1,18 +1,12 @@
-import type * as CloudWatch from "@aws-sdk/client-cloudwatch";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { deleteTags, listTags, MAX_TAGS, putTags, type Tag, tagConstraints } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { dashboardArn } from "../alarm.ts";
-import type { AlarmsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { VALIDATION_ERROR } from "../errors.ts";
 
-export function tagResource(
-  { db }: AlarmsContext,
-  { ResourceARN, Tags }: Input<CloudWatch.TagResourceInput>,
-  call: Call,
-): Promise<void> {
+export const tagResource: Serves<"TagResource"> = ({ db }, { ResourceARN, Tags }, call) => {
   const tags = Tags.map(({ Key, Value }): Tag => [Key, Value]);
   checkConstraints(tagConstraints(tags, "list"), VALIDATION_ERROR);
   const tooMany = (): AwsError =>
@@ -21,28 +15,20 @@ export function tagResource(
     await holdResource(tx, ResourceARN);
     await putTags(tx, ResourceARN, tags, tooMany);
   }, call.tx);
-}
+};
 
-export function untagResource(
-  { db }: AlarmsContext,
-  { ResourceARN, TagKeys }: Input<CloudWatch.UntagResourceInput>,
-  call: Call,
-): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = ({ db }, { ResourceARN, TagKeys }, call) => {
   return db.transact(async (tx) => {
     await holdResource(tx, ResourceARN);
     await deleteTags(tx, ResourceARN, TagKeys);
   }, call.tx);
-}
+};
 
 /** As on AWS, an alarm that does not exist has no tags. */
-export async function listTagsForResource(
-  { db }: AlarmsContext,
-  { ResourceARN }: Input<CloudWatch.ListTagsForResourceInput>,
-  { tx }: Call,
-): Promise<CloudWatch.ListTagsForResourceOutput> {
+export const listTagsForResource: Serves<"ListTagsForResource"> = async ({ db }, { ResourceARN }, { tx }) => {
   if (!ResourceARN.startsWith("arn:aws:cloudwatch:")) throw notFound(ResourceARN);
   return { Tags: (await listTags(tx ?? db, ResourceARN)).map(([Key, Value]) => ({ Key, Value })) };
-}
+};
 
 async function holdResource(tx: Tx, arn: string): Promise<void> {
   const prefix = dashboardArn("");

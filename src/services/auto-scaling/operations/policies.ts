@@ -1,9 +1,8 @@
 import type * as Scaling from "@aws-sdk/client-application-auto-scaling";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { asUnserved } from "../../../core/errors.ts";
-import type { Core } from "../../../core/service.ts";
 import { alarmsView, createAlarms, deleteAlarms } from "../alarms.ts";
+import type { Serves } from "../context.ts";
 import { listParts, newPart, type PartKind, type Scope, withoutPart, withPart } from "../parts.ts";
 import { changeTarget, invalid, NAME_LIMITS, targetIdOf } from "../requests.ts";
 import type { Policy } from "../store.ts";
@@ -12,11 +11,7 @@ import { announcePolicies } from "../traffic-watch.ts";
 const POLICY: PartKind = { noun: "scaling policy", arnLabels: ["scalingPolicy", "policyName"], limit: 50 };
 const UTILIZATION = "LambdaProvisionedConcurrencyUtilization";
 
-export function putScalingPolicy(
-  core: Core,
-  input: Input<Scaling.PutScalingPolicyRequest>,
-  call: Call,
-): Promise<Scaling.PutScalingPolicyResponse> {
+export const putScalingPolicy: Serves<"PutScalingPolicy"> = (core, input, call) => {
   const {
     PolicyName: name,
     PolicyType = "TargetTrackingScaling",
@@ -39,29 +34,21 @@ export function putScalingPolicy(
     announcePolicies(core, tx);
     return { PolicyARN: put.arn, Alarms: alarmsView(put, call.region) };
   });
-}
+};
 
-export function deleteScalingPolicy(
-  core: Core,
-  input: Input<Scaling.DeleteScalingPolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteScalingPolicy: Serves<"DeleteScalingPolicy"> = (core, input, call) => {
   return changeTarget(core, targetIdOf(input, call), call, async (target, tx) => {
     await deleteAlarms(core, tx, target, input.PolicyName);
     target.policies = withoutPart(POLICY, target, target.policies, input.PolicyName);
     announcePolicies(core, tx);
   });
-}
+};
 
-export async function describeScalingPolicies(
-  core: Core,
-  input: Input<Scaling.DescribeScalingPoliciesRequest>,
-  call: Call,
-): Promise<Scaling.DescribeScalingPoliciesResponse> {
+export const describeScalingPolicies: Serves<"DescribeScalingPolicies"> = async (core, input, call) => {
   const request = { ...input, names: input.PolicyNames };
   const [policies, NextToken] = await listParts(core, call, request, ({ policies }) => policies);
   return { ScalingPolicies: policies.map((policy) => describe(policy, call.region)), NextToken };
-}
+};
 
 function describe([scope, policy]: [Scope, Policy], region: string): Scaling.ScalingPolicy {
   return {

@@ -1,8 +1,7 @@
 import type * as Scaling from "@aws-sdk/client-application-auto-scaling";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { Core } from "../../../core/service.ts";
 import { isTimeZone, parseSchedule } from "../../../core/time/schedule.ts";
+import type { Serves } from "../context.ts";
 import { listParts, newPart, type PartKind, type Scope, withoutPart, withPart } from "../parts.ts";
 import { changeTarget, checkBounds, invalid, NAME_LIMITS, targetIdOf } from "../requests.ts";
 import { nextOccurrence, setActionTimer } from "../schedules.ts";
@@ -15,11 +14,7 @@ const ACTION: PartKind = {
 };
 
 /** An update keeps what it leaves out, except the start and end times. */
-export function putScheduledAction(
-  core: Core,
-  input: Input<Scaling.PutScheduledActionRequest>,
-  call: Call,
-): Promise<void> {
+export const putScheduledAction: Serves<"PutScheduledAction"> = (core, input, call) => {
   const name = input.ScheduledActionName;
   checkConstraints([
     ["scheduledActionName", name, NAME_LIMITS],
@@ -50,28 +45,20 @@ export function putScheduledAction(
     target.actions = withPart(ACTION, target.actions, action);
     await setActionTimer(core, tx, target);
   });
-}
+};
 
-export function deleteScheduledAction(
-  core: Core,
-  input: Input<Scaling.DeleteScheduledActionRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteScheduledAction: Serves<"DeleteScheduledAction"> = (core, input, call) => {
   return changeTarget(core, targetIdOf(input, call), call, async (target, tx) => {
     target.actions = withoutPart(ACTION, target, target.actions, input.ScheduledActionName);
     await setActionTimer(core, tx, target);
   });
-}
+};
 
-export async function describeScheduledActions(
-  core: Core,
-  input: Input<Scaling.DescribeScheduledActionsRequest>,
-  call: Call,
-): Promise<Scaling.DescribeScheduledActionsResponse> {
+export const describeScheduledActions: Serves<"DescribeScheduledActions"> = async (core, input, call) => {
   const request = { ...input, names: input.ScheduledActionNames };
   const [actions, NextToken] = await listParts(core, call, request, ({ actions }) => actions);
   return { ScheduledActions: actions.map(describe), NextToken };
-}
+};
 
 function describe([scope, action]: [Scope, Action]): Scaling.ScheduledAction {
   return {

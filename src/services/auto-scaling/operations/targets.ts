@@ -3,11 +3,12 @@ import type * as Scaling from "@aws-sdk/client-application-auto-scaling";
 import { formatArn } from "../../../core/aws/arn.ts";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import type { Core } from "../../../core/service.ts";
 import { deleteAlarms } from "../alarms.ts";
 import { enforceBounds, functionOf } from "../capacity.ts";
+import type { Serves } from "../context.ts";
 import { listParts } from "../parts.ts";
 import { addTags, checkBounds, invalid, invalidToken, LAMBDA, notFound, pageSize, targetIdOf } from "../requests.ts";
 import { setActionTimer } from "../schedules.ts";
@@ -26,11 +27,7 @@ const SERVICE_ROLE =
 
 type RegisterRequest = Input<Scaling.RegisterScalableTargetRequest>;
 
-export function registerScalableTarget(
-  core: Core,
-  input: RegisterRequest,
-  call: Call,
-): Promise<Scaling.RegisterScalableTargetResponse> {
+export const registerScalableTarget: Serves<"RegisterScalableTarget"> = (core, input, call) => {
   const id = targetIdOf(input, call);
   return core.db.transact(async (tx) => {
     const existing = await lockTarget(tx, id);
@@ -49,14 +46,10 @@ export function registerScalableTarget(
     await enforceBounds(core, tx, target);
     return { ScalableTargetARN: target.arn };
   }, call.tx);
-}
+};
 
 /** The function keeps the capacity that it has. */
-export function deregisterScalableTarget(
-  core: Core,
-  input: Input<Scaling.DeregisterScalableTargetRequest>,
-  call: Call,
-): Promise<void> {
+export const deregisterScalableTarget: Serves<"DeregisterScalableTarget"> = (core, input, call) => {
   const id = targetIdOf(input, call);
   return core.db.transact(async (tx) => {
     const target = await lockTarget(tx, id);
@@ -67,13 +60,9 @@ export function deregisterScalableTarget(
     await setActionTimer(core, tx, { ...target, actions: [] });
     announcePolicies(core, tx);
   }, call.tx);
-}
+};
 
-export async function describeScalableTargets(
-  core: Core,
-  input: Input<Scaling.DescribeScalableTargetsRequest>,
-  call: Call,
-): Promise<Scaling.DescribeScalableTargetsResponse> {
+export const describeScalableTargets: Serves<"DescribeScalableTargets"> = async (core, input, call) => {
   const request = { ...input, names: input.ResourceIds };
   const [targets, NextToken] = await listParts(core, call, request, (one) => [{ ...one, name: one.resourceId }]);
   const ScalableTargets = targets.map(([scope, target]) => ({
@@ -86,13 +75,9 @@ export async function describeScalableTargets(
     SuspendedState: target.suspended,
   }));
   return { ScalableTargets, NextToken };
-}
+};
 
-export async function describeScalingActivities(
-  { db, clock }: Core,
-  input: Input<Scaling.DescribeScalingActivitiesRequest>,
-  call: Call,
-): Promise<Scaling.DescribeScalingActivitiesResponse> {
+export const describeScalingActivities: Serves<"DescribeScalingActivities"> = async ({ db, clock }, input, call) => {
   const size = pageSize(input);
   const [position] = decodeToken<[number]>(input.NextToken, [Number.MAX_SAFE_INTEGER], invalidToken);
   const query = { region: call.region, resourceId: input.ResourceId, position, nowMs: clock.nowMs(), limit: size + 1 };
@@ -113,7 +98,7 @@ export async function describeScalingActivities(
     })),
     NextToken: nextToken,
   };
-}
+};
 
 async function newTarget(
   { registry, clock }: Core,

@@ -2,9 +2,8 @@ import { randomUUID } from "node:crypto";
 import type * as Sdk from "@aws-sdk/client-cloudformation";
 import { formatArn } from "../../../core/aws/arn.ts";
 import { decodeToken, pageAfter } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Core } from "../../../core/service.ts";
+import type { Serves } from "../context.ts";
 import { forecast } from "../engine/forecast.ts";
 import { enterStatus, startDeployment } from "../engine/start.ts";
 import { badToken, invalid, noSuchStackNamed, wrongState } from "../errors.ts";
@@ -34,11 +33,7 @@ import { PAGE_SIZE, parametersOf, unlessEmpty } from "./views.ts";
 const NO_CHANGES =
   "The submitted information didn't contain changes. Submit different information to create a change set.";
 
-export async function createChangeSet(
-  core: Core,
-  input: Input<Sdk.CreateChangeSetInput>,
-  call: Call,
-): Promise<Sdk.CreateChangeSetOutput> {
+export const createChangeSet: Serves<"CreateChangeSet"> = async (core, input, call) => {
   const { StackName, ChangeSetName: name, ChangeSetType = "UPDATE", ClientToken: token } = input;
   checkName("changeSetName", name);
   if (ChangeSetType === "IMPORT")
@@ -87,13 +82,9 @@ export async function createChangeSet(
   });
   // The stack has changed meanwhile, so the changes are worked out again.
   return reply ?? createChangeSet(core, input, call);
-}
+};
 
-export async function describeChangeSet(
-  { db }: Core,
-  input: Input<Sdk.DescribeChangeSetInput>,
-  call: Call,
-): Promise<Sdk.DescribeChangeSetOutput> {
+export const describeChangeSet: Serves<"DescribeChangeSet"> = async ({ db }, input, call) => {
   const changeSet = await requireChangeSet(db, call, input.ChangeSetName, input.StackName);
   const { settings, changes } = changeSet;
   return {
@@ -107,20 +98,16 @@ export async function describeChangeSet(
     OnStackFailure: changeSet.onStackFailure,
     ImportExistingResources: settings.importsExisting,
   };
-}
+};
 
-export async function listChangeSets(
-  { db }: Core,
-  input: Input<Sdk.ListChangeSetsInput>,
-  call: Call,
-): Promise<Sdk.ListChangeSetsOutput> {
+export const listChangeSets: Serves<"ListChangeSets"> = async ({ db }, input, call) => {
   const stack = await requireStack(db, call, input.StackName, noSuchStackNamed);
   const [after] = decodeToken(input.NextToken, [""], badToken);
   const { items, nextToken } = pageAfter(await changeSetsOf(db, stack.id), after ?? "", PAGE_SIZE, ({ name }) => name);
   return { Summaries: items.map(summaryOf), NextToken: nextToken };
-}
+};
 
-export function executeChangeSet(core: Core, input: Input<Sdk.ExecuteChangeSetInput>, call: Call): Promise<object> {
+export const executeChangeSet: Serves<"ExecuteChangeSet"> = (core, input, call) => {
   const { DisableRollback, ClientRequestToken: token } = input;
   return core.db.transact(async (tx) => {
     await lockStacks(tx);
@@ -154,9 +141,9 @@ export function executeChangeSet(core: Core, input: Input<Sdk.ExecuteChangeSetIn
     await startDeployment(core, tx, [stack], request, token);
     return {};
   });
-}
+};
 
-export async function deleteChangeSet(core: Core, input: Input<Sdk.DeleteChangeSetInput>, call: Call): Promise<object> {
+export const deleteChangeSet: Serves<"DeleteChangeSet"> = async (core, input, call) => {
   const found = await findChangeSet(core.db, call, input.ChangeSetName, input.StackName);
   if (found?.execution === "EXECUTE_IN_PROGRESS") await settledStack(core, call, found.stackId);
   return core.db.transact(async (tx) => {
@@ -170,7 +157,7 @@ export async function deleteChangeSet(core: Core, input: Input<Sdk.DeleteChangeS
     if (changeSet) await removeChangeSet(tx, changeSet.id);
     return {};
   });
-}
+};
 
 function summaryOf({
   id,

@@ -1,9 +1,8 @@
-import type * as Sdk from "@aws-sdk/client-cloudformation";
 import { decodeToken, type Page, pageAfter, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Core } from "../../../core/service.ts";
 import { words } from "../../../deploy/values.ts";
-
+import type { Serves } from "../context.ts";
 import { badToken, invalid, noSuchStackNamed } from "../errors.ts";
 import { eventsBefore } from "../store/events.ts";
 import { liveStacks, type StoredStack, stacksBefore } from "../store/stacks.ts";
@@ -14,31 +13,19 @@ const LIVE_STATUSES = words(`REVIEW_IN_PROGRESS CREATE_IN_PROGRESS CREATE_FAILED
   ROLLBACK_FAILED ROLLBACK_COMPLETE DELETE_IN_PROGRESS DELETE_FAILED UPDATE_IN_PROGRESS UPDATE_FAILED UPDATE_COMPLETE
   UPDATE_COMPLETE_CLEANUP_IN_PROGRESS UPDATE_ROLLBACK_IN_PROGRESS UPDATE_ROLLBACK_FAILED UPDATE_ROLLBACK_COMPLETE`);
 
-export async function describeStacks(
-  core: Core,
-  input: Input<Sdk.DescribeStacksInput>,
-  call: Call,
-): Promise<Sdk.DescribeStacksOutput> {
+export const describeStacks: Serves<"DescribeStacks"> = async (core, input, call) => {
   if (input.StackName !== undefined) return { Stacks: [stackOf(await settledStack(core, call, input.StackName))] };
   const { items, nextToken } = await pageOfStacks(core, call, LIVE_STATUSES, input.NextToken);
   return { Stacks: items.map(stackOf), NextToken: nextToken };
-}
+};
 
-export async function listStacks(
-  core: Core,
-  input: Input<Sdk.ListStacksInput>,
-  call: Call,
-): Promise<Sdk.ListStacksOutput> {
+export const listStacks: Serves<"ListStacks"> = async (core, input, call) => {
   const statuses = input.StackStatusFilter?.length ? input.StackStatusFilter : [...LIVE_STATUSES, "DELETE_COMPLETE"];
   const { items, nextToken } = await pageOfStacks(core, call, statuses, input.NextToken);
   return { StackSummaries: items.map(stackSummaryOf), NextToken: nextToken };
-}
+};
 
-export async function describeStackEvents(
-  core: Core,
-  input: Input<Sdk.DescribeStackEventsInput>,
-  call: Call,
-): Promise<Sdk.DescribeStackEventsOutput> {
+export const describeStackEvents: Serves<"DescribeStackEvents"> = async (core, input, call) => {
   const stack = await settledStack(core, call, input.StackName ?? "", noSuchStackNamed);
   const [beforeId] = decodeToken<[number]>(input.NextToken, [Number.MAX_SAFE_INTEGER], badToken);
   const { items, nextToken } = toPage(
@@ -50,32 +37,24 @@ export async function describeStackEvents(
     StackEvents: items.map(({ event: { timeMs, ...event } }) => ({ ...event, Timestamp: new Date(timeMs) })),
     NextToken: nextToken,
   };
-}
+};
 
-export async function listExports(
-  { db }: Core,
-  input: Input<Sdk.ListExportsInput>,
-  call: Call,
-): Promise<Sdk.ListExportsOutput> {
+export const listExports: Serves<"ListExports"> = async ({ db }, input, call) => {
   const all = (await liveStacks(db, call.region)).flatMap(({ id, exports }) =>
     exports.map(({ name, value }) => ({ ExportingStackId: id, Name: name, Value: value })),
   );
   const [after] = decodeToken<[string]>(input.NextToken, [""], badToken);
   const { items, nextToken } = pageAfter(all, after, PAGE_SIZE, ({ Name }) => Name);
   return { Exports: items, NextToken: nextToken };
-}
+};
 
-export async function listImports(
-  { db }: Core,
-  input: Input<Sdk.ListImportsInput>,
-  call: Call,
-): Promise<Sdk.ListImportsOutput> {
+export const listImports: Serves<"ListImports"> = async ({ db }, input, call) => {
   const users = (await liveStacks(db, call.region)).filter(({ imports }) => imports.includes(input.ExportName));
   if (users.length === 0) throw invalid(`Export '${input.ExportName}' is not imported by any stack.`);
   const [after] = decodeToken<[string]>(input.NextToken, [""], badToken);
   const { items, nextToken } = pageAfter(users, after, PAGE_SIZE, ({ name }) => name);
   return { Imports: items.map(({ name }) => name), NextToken: nextToken };
-}
+};
 
 async function pageOfStacks(
   { db }: Core,

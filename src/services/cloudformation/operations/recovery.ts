@@ -1,38 +1,30 @@
 // The operations that stop a deployment, or take up one that ended half way.
 import type * as Sdk from "@aws-sdk/client-cloudformation";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Core } from "../../../core/service.ts";
-
+import type { Serves } from "../context.ts";
 import { cancel, enqueue, enterStatus } from "../engine/start.ts";
 import { invalid, noSuchStackNamed } from "../errors.ts";
 import { readDeployment, saveProgress } from "../store/deployments.ts";
 import { lockStacks } from "../store/stacks.ts";
 import { requireStack } from "./requests.ts";
 
-export function cancelUpdateStack(core: Core, input: Input<Sdk.CancelUpdateStackInput>, call: Call): Promise<void> {
+export const cancelUpdateStack: Serves<"CancelUpdateStack"> = (core, input, call) => {
   return core.db.transact(async (tx) => {
     const { status, deploymentId } = await requireStack(tx, call, input.StackName, noSuchStackNamed);
     if (status !== "UPDATE_IN_PROGRESS" || !deploymentId)
       throw invalid("CancelUpdateStack cannot be called from current stack status");
     await cancel(core, tx, deploymentId);
   });
-}
+};
 
-export async function rollbackStack(
-  core: Core,
-  input: Input<Sdk.RollbackStackInput>,
-  call: Call,
-): Promise<Sdk.RollbackStackOutput> {
+export const rollbackStack: Serves<"RollbackStack"> = async (core, input, call) => {
   return {
     StackId: await rollBackAgain(core, call, input.StackName, "RollbackStack", ["CREATE_FAILED", "UPDATE_FAILED"]),
   };
-}
+};
 
-export async function continueUpdateRollback(
-  core: Core,
-  input: Input<Sdk.ContinueUpdateRollbackInput>,
-  call: Call,
-): Promise<object> {
+export const continueUpdateRollback: Serves<"ContinueUpdateRollback"> = async (core, input, call) => {
   await rollBackAgain(
     core,
     call,
@@ -42,7 +34,7 @@ export async function continueUpdateRollback(
     input.ResourcesToSkip,
   );
   return {};
-}
+};
 
 function rollBackAgain(
   core: Core,

@@ -1,19 +1,14 @@
 import type * as Sdk from "@aws-sdk/client-cloudformation";
 import { regionOfArn } from "../../../core/aws/arn.ts";
 import { decodeToken, pageAfter } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { Core } from "../../../core/service.ts";
 import { sortedBy } from "../../../core/values/lists.ts";
+import type { Serves } from "../context.ts";
 import { badToken, invalid } from "../errors.ts";
 import { type Entry, entriesOf, stackIdsHolding } from "../store/entries.ts";
 import { requireStack } from "./requests.ts";
 import { PAGE_SIZE } from "./views.ts";
 
-export async function describeStackResource(
-  { db }: Core,
-  input: Input<Sdk.DescribeStackResourceInput>,
-  call: Call,
-): Promise<Sdk.DescribeStackResourceOutput> {
+export const describeStackResource: Serves<"DescribeStackResource"> = async ({ db }, input, call) => {
   const { StackName, LogicalResourceId } = input;
   const stack = await requireStack(db, call, StackName, (name) => invalid(`Stack '${name}' does not exist`));
   const entry = (await entriesOf(db, stack)).get(LogicalResourceId);
@@ -26,13 +21,9 @@ export async function describeStackResource(
       Metadata: JSON.stringify(entry.metadata ?? {}),
     },
   };
-}
+};
 
-export async function describeStackResources(
-  { db }: Core,
-  input: Input<Sdk.DescribeStackResourcesInput>,
-  call: Call,
-): Promise<Sdk.DescribeStackResourcesOutput> {
+export const describeStackResources: Serves<"DescribeStackResources"> = async ({ db }, input, call) => {
   const { StackName, LogicalResourceId, PhysicalResourceId = "" } = input;
   if ((StackName === undefined) === !PhysicalResourceId)
     throw invalid("Either StackName or PhysicalResourceId must be specified.");
@@ -54,18 +45,14 @@ export async function describeStackResources(
         Timestamp: new Date(entry.updatedMs),
       })),
   };
-}
+};
 
-export async function listStackResources(
-  { db }: Core,
-  input: Input<Sdk.ListStackResourcesInput>,
-  call: Call,
-): Promise<Sdk.ListStackResourcesOutput> {
+export const listStackResources: Serves<"ListStackResources"> = async ({ db }, input, call) => {
   const entries = await entriesOf(db, await requireStack(db, call, input.StackName));
   const [after] = decodeToken<[string]>(input.NextToken, [""], badToken);
   const { items, nextToken } = pageAfter([...entries.values()], after, PAGE_SIZE, ({ logicalId }) => logicalId);
   return { StackResourceSummaries: items.map(summaryOf), NextToken: nextToken };
-}
+};
 
 function summaryOf({ logicalId, physicalId, type, status, reason, updatedMs }: Entry): Sdk.StackResourceSummary {
   return {

@@ -1,9 +1,7 @@
-import type * as Sdk from "@aws-sdk/client-cloudformation";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Core } from "../../../core/service.ts";
 import { MINUTE_MS } from "../../../core/time/clock.ts";
 import { TemplateError } from "../../../deploy/template/location.ts";
+import type { Serves } from "../context.ts";
 import { forecast } from "../engine/forecast.ts";
 import { cancel, checkRemovable, enterStatus, startDeployment } from "../engine/start.ts";
 import { invalid, noSuchStackNamed, wrongState } from "../errors.ts";
@@ -12,11 +10,7 @@ import { lacksCapability } from "../templates/summary.ts";
 import type { LoadedTarget } from "../templates/target.ts";
 import { checkName, cloudOf, requestFor, requireStack, targetIn } from "./requests.ts";
 
-export async function createStack(
-  core: Core,
-  input: Input<Sdk.CreateStackInput>,
-  call: Call,
-): Promise<Sdk.CreateStackOutput> {
+export const createStack: Serves<"CreateStack"> = async (core, input, call) => {
   const { StackName, OnFailure, DisableRollback, TimeoutInMinutes, ClientRequestToken: token } = input;
   checkName("stackName", StackName);
   if (OnFailure && DisableRollback !== undefined)
@@ -39,13 +33,9 @@ export async function createStack(
     await startDeployment(core, tx, [stack], request, token);
     return { StackId: stack.id };
   });
-}
+};
 
-export async function updateStack(
-  core: Core,
-  input: Input<Sdk.UpdateStackInput>,
-  call: Call,
-): Promise<Sdk.UpdateStackOutput> {
+export const updateStack: Serves<"UpdateStack"> = async (core, input, call) => {
   const { ClientRequestToken: token } = input;
   const stack = await requireStack(core.db, call, input.StackName, noSuchStackNamed);
   if (token !== undefined && stack.token === token) return { StackId: stack.id };
@@ -68,9 +58,9 @@ export async function updateStack(
     await startDeployment(core, tx, [current], request, token);
     return { StackId: stack.id };
   });
-}
+};
 
-export function deleteStack(core: Core, input: Input<Sdk.DeleteStackInput>, call: Call): Promise<void> {
+export const deleteStack: Serves<"DeleteStack"> = (core, input, call) => {
   const { StackName, RetainResources: retain = [], DeletionMode } = input;
   return core.db.transact(async (tx) => {
     await lockStacks(tx);
@@ -98,13 +88,9 @@ export function deleteStack(core: Core, input: Input<Sdk.DeleteStackInput>, call
     const request = requestFor(core, call, input.RoleARN ?? stack.settings.roleArn, { remove: true, retain, force });
     await startDeployment(core, tx, [stack], request, input.ClientRequestToken);
   });
-}
+};
 
-export function updateTerminationProtection(
-  { db }: Core,
-  input: Input<Sdk.UpdateTerminationProtectionInput>,
-  call: Call,
-): Promise<Sdk.UpdateTerminationProtectionOutput> {
+export const updateTerminationProtection: Serves<"UpdateTerminationProtection"> = ({ db }, input, call) => {
   return db.transact(async (tx) => {
     await lockStacks(tx);
     const stack = await requireStack(tx, call, input.StackName, noSuchStackNamed);
@@ -114,7 +100,7 @@ export function updateTerminationProtection(
     await protectStack(tx, stack.id, input.EnableTerminationProtection);
     return { StackId: stack.id };
   });
-}
+};
 
 /** Without a change set, nobody sees what a transform makes before it is deployed. */
 function checkExpansion({ template, settings }: LoadedTarget): void {

@@ -1,12 +1,7 @@
-import type {
-  SendDurableExecutionCallbackFailureRequest,
-  SendDurableExecutionCallbackHeartbeatRequest,
-  SendDurableExecutionCallbackSuccessRequest,
-} from "@aws-sdk/client-lambda";
 import { regionOfArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { DurableContext } from "../context.ts";
+import type { Call } from "../../../core/calls/call.ts";
+import type { DurableContext, Serves } from "../context.ts";
 import { callbackClosed } from "../errors.ts";
 import type { Change } from "../execution/change.ts";
 import { callbackDueMs } from "../execution/deadlines.ts";
@@ -16,35 +11,35 @@ import { type Ending, isOpen, type StoredOperation } from "../model.ts";
 import { parseCallbackId } from "../names.ts";
 import { changeExecution } from "../requests.ts";
 
-export function sendDurableExecutionCallbackSuccess(
-  context: DurableContext,
-  { CallbackId, Result }: Input<SendDurableExecutionCallbackSuccessRequest>,
-  call: Call,
-): Promise<void> {
+export const sendDurableExecutionCallbackSuccess: Serves<"SendDurableExecutionCallbackSuccess"> = (
+  context,
+  { CallbackId, Result },
+  call,
+) => {
   checkConstraints([["result", Result, { max: MAX_PAYLOAD_BYTES, sensitive: true }]]);
   const result = Result?.length ? Buffer.from(Result).toString() : undefined;
   return answer(context, CallbackId, call, { status: "SUCCEEDED", result });
-}
+};
 
-export function sendDurableExecutionCallbackFailure(
-  context: DurableContext,
-  { CallbackId, Error: error = {} }: Input<SendDurableExecutionCallbackFailureRequest>,
-  call: Call,
-): Promise<void> {
+export const sendDurableExecutionCallbackFailure: Serves<"SendDurableExecutionCallbackFailure"> = (
+  context,
+  { CallbackId, Error: error = {} },
+  call,
+) => {
   checkSize("Error object", error);
   return answer(context, CallbackId, call, { status: "FAILED", error });
-}
+};
 
-export function sendDurableExecutionCallbackHeartbeat(
-  context: DurableContext,
-  { CallbackId }: Input<SendDurableExecutionCallbackHeartbeatRequest>,
-  call: Call,
-): Promise<void> {
+export const sendDurableExecutionCallbackHeartbeat: Serves<"SendDurableExecutionCallbackHeartbeat"> = (
+  context,
+  { CallbackId },
+  call,
+) => {
   return changeCallback(context, CallbackId, call, (change, stored) => {
     stored.dueMs = callbackDueMs(stored, change.nowMs);
     change.keep(stored);
   });
-}
+};
 
 function answer(context: DurableContext, callbackId: string, call: Call, ending: Ending): Promise<void> {
   return changeCallback(context, callbackId, call, (change, stored) => {

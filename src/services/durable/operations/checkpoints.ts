@@ -2,14 +2,12 @@
 import type {
   CheckpointDurableExecutionRequest,
   CheckpointDurableExecutionResponse,
-  GetDurableExecutionStateRequest,
-  GetDurableExecutionStateResponse,
   Operation,
 } from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { encodeToken } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { DurableContext } from "../context.ts";
+import type { Input } from "../../../core/calls/call.ts";
+import type { Serves } from "../context.ts";
 import { invalidToken } from "../errors.ts";
 import type { Change } from "../execution/change.ts";
 import { completePause } from "../execution/pausing.ts";
@@ -21,15 +19,11 @@ import { changeExecution, pageRequest, requireExecution } from "../requests.ts";
 import { changedOperations, readState } from "../store/operations.ts";
 import { decodeRecord } from "../store/records.ts";
 
-export function checkpointDurableExecution(
-  context: DurableContext,
-  input: Input<CheckpointDurableExecutionRequest>,
-  call: Call,
-): Promise<CheckpointDurableExecutionResponse> {
+export const checkpointDurableExecution: Serves<"CheckpointDurableExecution"> = (context, input, call) => {
   checkConstraints([["clientToken", input.ClientToken, { min: 1, max: 64 }]]);
   checkUpdates(input.Updates ?? []);
   return changeExecution(context, input.DurableExecutionArn, call, (change) => checkpoint(change, input), invalidToken);
-}
+};
 
 async function checkpoint(
   change: Change,
@@ -60,11 +54,7 @@ async function checkpoint(
   };
 }
 
-export async function getDurableExecutionState(
-  context: DurableContext,
-  input: Input<GetDurableExecutionStateRequest>,
-  call: Call,
-): Promise<GetDurableExecutionStateResponse> {
+export const getDurableExecutionState: Serves<"GetDurableExecutionState"> = async (context, input, call) => {
   const { size, after } = pageRequest<[number]>(input, [0]);
   const { id, invocation } = await requireExecution(context, input.DurableExecutionArn, call);
   if (!invocation || !isTokenOf(invocation, input.CheckpointToken)) throw invalidToken();
@@ -73,4 +63,4 @@ export async function getDurableExecutionState(
     Operations: records.map((record) => decodeRecord<Operation>(record)),
     NextMarker: nextAfter === undefined ? undefined : encodeToken([nextAfter]),
   };
-}
+};

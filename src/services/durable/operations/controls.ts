@@ -1,15 +1,8 @@
-import type {
-  DeleteDurableExecutionRequest,
-  DeleteDurableExecutionResponse,
-  PauseDurableExecutionRequest,
-  ResumeDurableExecutionRequest,
-  StopDurableExecutionRequest,
-  StopDurableExecutionResponse,
-} from "@aws-sdk/client-lambda";
+import type { ResumeDurableExecutionRequest } from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { MINUTE_MS } from "../../../core/time/clock.ts";
-import type { DurableContext } from "../context.ts";
+import type { DurableContext, Serves } from "../context.ts";
 import { conflict } from "../errors.ts";
 import type { Change } from "../execution/change.ts";
 import { endExecution } from "../execution/endings.ts";
@@ -22,54 +15,42 @@ const CLIENT_TOKEN_MS = 15 * MINUTE_MS;
 const MAX_CLIENT_TOKENS = 20;
 
 /** Stopping an execution that has ended changes nothing. */
-export function stopDurableExecution(
-  context: DurableContext,
-  { DurableExecutionArn, Error: error = {} }: Input<StopDurableExecutionRequest>,
-  call: Call,
-): Promise<StopDurableExecutionResponse> {
+export const stopDurableExecution: Serves<"StopDurableExecution"> = (
+  context,
+  { DurableExecutionArn, Error: error = {} },
+  call,
+) => {
   checkSize("Error object", error);
   return changeExecution(context, DurableExecutionArn, call, async (change) => {
     if (isOpen(change.execution)) await endExecution(change, { status: "STOPPED", error });
     return { StopTimestamp: new Date(change.execution.endedMs ?? change.nowMs) };
   });
-}
+};
 
-export function deleteDurableExecution(
-  context: DurableContext,
-  { DurableExecutionArn }: Input<DeleteDurableExecutionRequest>,
-  call: Call,
-): Promise<DeleteDurableExecutionResponse> {
+export const deleteDurableExecution: Serves<"DeleteDurableExecution"> = (context, { DurableExecutionArn }, call) => {
   return changeExecution(context, DurableExecutionArn, call, ({ tx, execution, nowMs }) => {
     if (isOpen(execution)) throw conflict(`Cannot delete an execution that is ${execution.status}. Stop it first.`);
     tx.useReserve();
     execution.status = "DELETING";
     return { DeletionRequestTimestamp: new Date(nowMs) };
   });
-}
+};
 
-export function pauseDurableExecution(
-  context: DurableContext,
-  input: Input<PauseDurableExecutionRequest>,
-  call: Call,
-): Promise<void> {
+export const pauseDurableExecution: Serves<"PauseDurableExecution"> = (context, input, call) => {
   return once(context, "pause", input, call, (change) => {
     const { status } = change.execution;
     if (status !== "RUNNING") throw conflict(`Cannot pause an execution that is ${status}.`);
     requestPause(change, input.ExecutionTimeoutPaused ?? true, input.Reason);
   });
-}
+};
 
-export function resumeDurableExecution(
-  context: DurableContext,
-  input: Input<ResumeDurableExecutionRequest>,
-  call: Call,
-): Promise<void> {
+export const resumeDurableExecution: Serves<"ResumeDurableExecution"> = (context, input, call) => {
   return once(context, "resume", input, call, (change) => {
     const { status, pause } = change.execution;
     if (!pause) throw conflict(`Cannot resume an execution that is ${status}.`);
     resume(change, input.Reason);
   });
-}
+};
 
 /** Skips a request whose client token was used a short while ago. */
 function once(

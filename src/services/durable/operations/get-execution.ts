@@ -1,25 +1,18 @@
-import type {
-  Event,
-  GetDurableExecutionHistoryRequest,
-  GetDurableExecutionHistoryResponse,
-  GetDurableExecutionRequest,
-  GetDurableExecutionResponse,
-} from "@aws-sdk/client-lambda";
+import type { Event } from "@aws-sdk/client-lambda";
 import { encodeToken } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { headerOf, traceIdOf } from "../../../core/trace/trace.ts";
-import type { DurableContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { isOpen } from "../model.ts";
 import { pageRequest, requireExecution } from "../requests.ts";
 import { readEnding, readHistory, readHistoryBackwards, readInput } from "../store/history.ts";
 import { decodeRecord } from "../store/records.ts";
 import { dropData, summaryOf } from "../views.ts";
 
-export async function getDurableExecution(
-  context: DurableContext,
-  { DurableExecutionArn, IncludeExecutionData = true }: Input<GetDurableExecutionRequest>,
-  call: Call,
-): Promise<GetDurableExecutionResponse> {
+export const getDurableExecution: Serves<"GetDurableExecution"> = async (
+  context,
+  { DurableExecutionArn, IncludeExecutionData = true },
+  call,
+) => {
   const reader = call.tx ?? context.core.db;
   const execution = await requireExecution(context, DurableExecutionArn, call);
   const { version, settings, trace, pause, timeoutMs } = execution;
@@ -40,13 +33,9 @@ export async function getDurableExecution(
     Result: ending?.result,
     Error: ending?.error,
   };
-}
+};
 
-export async function getDurableExecutionHistory(
-  context: DurableContext,
-  input: Input<GetDurableExecutionHistoryRequest>,
-  call: Call,
-): Promise<GetDurableExecutionHistoryResponse> {
+export const getDurableExecutionHistory: Serves<"GetDurableExecutionHistory"> = async (context, input, call) => {
   const { size, after } = pageRequest<[number]>(input, [input.ReverseOrder ? Number.MAX_SAFE_INTEGER : 0]);
   const { id } = await requireExecution(context, input.DurableExecutionArn, call);
   const read = input.ReverseOrder ? readHistoryBackwards : readHistory;
@@ -54,4 +43,4 @@ export async function getDurableExecutionHistory(
   const Events = records.map((record) => decodeRecord<Event>(record));
   if (input.IncludeExecutionData === false) Events.forEach(dropData);
   return { Events, NextMarker: nextAfter === undefined ? undefined : encodeToken([nextAfter]) };
-}
+};

@@ -1,11 +1,6 @@
-import type {
-  ListDurableExecutionsByFunctionRequest,
-  ListDurableExecutionsByFunctionResponse,
-} from "@aws-sdk/client-lambda";
 import { type Constraint, checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { DurableContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { notFound } from "../errors.ts";
 import { STATUSES } from "../model.ts";
 import { NAME_LIMITS } from "../names.ts";
@@ -15,11 +10,11 @@ import { summaryOf } from "../views.ts";
 
 const LAST = Number.MAX_SAFE_INTEGER;
 
-export async function listDurableExecutionsByFunction(
-  { core, lambda }: DurableContext,
-  input: Input<ListDurableExecutionsByFunctionRequest>,
-  call: Call,
-): Promise<ListDurableExecutionsByFunctionResponse> {
+export const listDurableExecutionsByFunction: Serves<"ListDurableExecutionsByFunction"> = async (
+  { core, lambda },
+  input,
+  call,
+) => {
   const { FunctionName, Qualifier, DurableExecutionName: name, Statuses, ReverseOrder: isOldestFirst = false } = input;
   checkConstraints([
     ["durableExecutionName", name, NAME_LIMITS],
@@ -55,4 +50,4 @@ export async function listDurableExecutionsByFunction(
     })),
     NextMarker: nextToken,
   };
-}
+};

@@ -1,17 +1,11 @@
-import type {
-  BatchGetItemInput,
-  BatchGetItemOutput,
-  BatchWriteItemInput,
-  BatchWriteItemOutput,
-  WriteRequest,
-} from "@aws-sdk/client-dynamodb";
+import type { WriteRequest } from "@aws-sdk/client-dynamodb";
 import { constraintError } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import { AwsError, orRefusal } from "../../../core/errors.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { MIB } from "../../../core/values/sizes.ts";
 import { type Charge, consumedCapacity } from "../capacity/units.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { project } from "../expressions/paths.ts";
 import { hasKeyOf, KEY_MISMATCH } from "../items/key-checks.ts";
@@ -27,11 +21,7 @@ const MAX_WRITES = 25;
 const MAX_KEYS = 100;
 const MAX_REPLY_BYTES = 16 * MIB;
 
-export async function batchGetItem(
-  context: DynamoDbContext,
-  input: Input<BatchGetItemInput>,
-  call: Call,
-): Promise<BatchGetItemOutput> {
+export const batchGetItem: Serves<"BatchGetItem"> = async (context, input, call) => {
   const requests = requestsOf(input, "BatchGetItem");
   for (const [name, { Keys }] of requests) {
     const limit =
@@ -79,13 +69,9 @@ export async function batchGetItem(
     UnprocessedKeys: Object.fromEntries(unprocessed),
     ConsumedCapacity: consumedCapacity(input, charges),
   };
-}
+};
 
-export async function batchWriteItem(
-  context: DynamoDbContext,
-  input: Input<BatchWriteItemInput>,
-  call: Call,
-): Promise<BatchWriteItemOutput> {
+export const batchWriteItem: Serves<"BatchWriteItem"> = async (context, input, call) => {
   const requests = requestsOf(input, "BatchWriteItem");
   if (requests.some(([, list]) => list.length === 0 || list.length > MAX_WRITES)) {
     const shown = requests.map(
@@ -124,7 +110,7 @@ export async function batchWriteItem(
       results.flatMap((result) => (result instanceof AwsError ? [] : result.charges)),
     ),
   };
-}
+};
 
 function requestsOf<Request>(
   input: { RequestItems: Record<string, Request>; ReturnConsumedCapacity?: string },

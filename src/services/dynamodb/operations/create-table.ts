@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { CreateTableInput, CreateTableOutput } from "@aws-sdk/client-dynamodb";
+import type { CreateTableInput } from "@aws-sdk/client-dynamodb";
 import { checkConstraints, constraintError, missingMemberViolation } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidParameter, unsupported } from "../errors.ts";
 import { openStream } from "../streams/lifecycle.ts";
 import {
@@ -25,11 +25,7 @@ import type { IndexSettings, TableSettings } from "../tables/table.ts";
 import { addTags } from "../tables/tags.ts";
 import { changedThroughput } from "../tables/throughput.ts";
 
-export async function createTable(
-  context: DynamoDbContext,
-  input: Input<CreateTableInput>,
-  call: Call,
-): Promise<CreateTableOutput> {
+export const createTable: Serves<"CreateTable"> = async (context, input, call) => {
   const name = tableNameIn(requiredTableName(input.TableName));
   if (input.GlobalTableSourceArn) throw unsupported("the replication of tables");
   if (input.VectorIndexes) throw unsupported("vector indexes");
@@ -46,7 +42,7 @@ export async function createTable(
     await reportCapacity(context, tx, table);
     return { TableDescription: await describe(tx, table, "CREATING") };
   }, call.tx);
-}
+};
 
 function settingsOf(input: Input<CreateTableInput>, nowMs: number): TableSettings {
   const { AttributeDefinitions: attributes, KeySchema: keySchema } = input;

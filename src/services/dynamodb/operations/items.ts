@@ -1,17 +1,8 @@
-import type {
-  DeleteItemInput,
-  DeleteItemOutput,
-  GetItemInput,
-  GetItemOutput,
-  PutItemInput,
-  PutItemOutput,
-  UpdateItemInput,
-  UpdateItemOutput,
-} from "@aws-sdk/client-dynamodb";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { UpdateItemOutput } from "@aws-sdk/client-dynamodb";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { consumedCapacity } from "../capacity/units.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { project } from "../expressions/paths.ts";
 import type { Update } from "../expressions/update.ts";
@@ -22,11 +13,7 @@ import { cachedTable } from "../tables/store.ts";
 import { readItem, toSdkItem } from "../values/convert.ts";
 import { checkRequest, collectionMetrics, guardOf, type ReturnInput } from "./requests.ts";
 
-export async function getItem(
-  context: DynamoDbContext,
-  input: Input<GetItemInput>,
-  call: Call,
-): Promise<GetItemOutput> {
+export const getItem: Serves<"GetItem"> = async (context, input, call) => {
   checkTableName(input.TableName);
   checkRequest(input);
   const key = readItem(input.Key);
@@ -37,44 +24,32 @@ export async function getItem(
     Item: row && toSdkItem(project(row.item, projection)),
     ConsumedCapacity: consumedCapacity(input, charges)?.[0],
   };
-}
+};
 
-export async function putItem(
-  context: DynamoDbContext,
-  input: Input<PutItemInput>,
-  call: Call,
-): Promise<PutItemOutput> {
+export const putItem: Serves<"PutItem"> = async (context, input, call) => {
   checkWholeItemRequest(input);
   const item = readItem(input.Item);
   const { condition } = context.expressions.read(input, "ConditionExpression");
   const table = await cachedTable(context, input.TableName, call);
   return writeOne(context, input, putOf(table, item, guardOf(input, condition)), call);
-}
+};
 
-export async function deleteItem(
-  context: DynamoDbContext,
-  input: Input<DeleteItemInput>,
-  call: Call,
-): Promise<DeleteItemOutput> {
+export const deleteItem: Serves<"DeleteItem"> = async (context, input, call) => {
   checkWholeItemRequest(input);
   const key = readItem(input.Key);
   const { condition } = context.expressions.read(input, "ConditionExpression");
   const table = await cachedTable(context, input.TableName, call);
   return writeOne(context, input, deleteOf(table, key, guardOf(input, condition)), call);
-}
+};
 
-export async function updateItem(
-  context: DynamoDbContext,
-  input: Input<UpdateItemInput>,
-  call: Call,
-): Promise<UpdateItemOutput> {
+export const updateItem: Serves<"UpdateItem"> = async (context, input, call) => {
   checkTableName(input.TableName);
   checkRequest(input);
   const key = readItem(input.Key);
   const { update, condition } = context.expressions.read(input, "UpdateExpression", "ConditionExpression");
   const write = updateOf(await cachedTable(context, input.TableName, call), key, update, guardOf(input, condition));
   return writeOne(context, input, write, call, update);
-}
+};
 
 function checkWholeItemRequest(input: ReturnInput & { TableName: string }): void {
   checkTableName(input.TableName);

@@ -1,15 +1,7 @@
-import type {
-  DescribeKinesisStreamingDestinationInput,
-  DescribeKinesisStreamingDestinationOutput,
-  KinesisStreamingDestinationInput,
-  KinesisStreamingDestinationOutput,
-  UpdateKinesisStreamingDestinationInput,
-  UpdateKinesisStreamingDestinationOutput,
-} from "@aws-sdk/client-dynamodb";
 import { parseArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { Call } from "../../../core/calls/call.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { invalid, invalidParameter, notFound } from "../errors.ts";
 import { requireTable, saveSettings, withLockedTable } from "../tables/store.ts";
 import type { KinesisDestination } from "../tables/table.ts";
@@ -20,11 +12,11 @@ const STATE_RULES = {
   UPDATE: "must be ACTIVE",
 };
 
-export async function describeKinesisStreamingDestination(
-  context: DynamoDbContext,
-  input: Input<DescribeKinesisStreamingDestinationInput>,
-  call: Call,
-): Promise<DescribeKinesisStreamingDestinationOutput> {
+export const describeKinesisStreamingDestination: Serves<"DescribeKinesisStreamingDestination"> = async (
+  context,
+  input,
+  call,
+) => {
   const { name, settings } = await requireTable(context, input.TableName, call);
   return {
     TableName: name,
@@ -34,13 +26,13 @@ export async function describeKinesisStreamingDestination(
       ApproximateCreationDateTimePrecision: precision,
     })),
   };
-}
+};
 
-export async function enableKinesisStreamingDestination(
-  context: DynamoDbContext,
-  input: Input<KinesisStreamingDestinationInput>,
-  call: Call,
-): Promise<KinesisStreamingDestinationOutput> {
+export const enableKinesisStreamingDestination: Serves<"EnableKinesisStreamingDestination"> = async (
+  context,
+  input,
+  call,
+) => {
   const { StreamArn, EnableKinesisStreamingConfiguration = {} } = input;
   const { service, region } = parseArn(StreamArn) ?? {};
   if (service !== "kinesis" || region !== call.region)
@@ -55,22 +47,22 @@ export async function enableKinesisStreamingDestination(
     call,
   );
   return { ...input, EnableKinesisStreamingConfiguration, DestinationStatus: "ENABLING" };
-}
+};
 
-export async function disableKinesisStreamingDestination(
-  context: DynamoDbContext,
-  input: Input<KinesisStreamingDestinationInput>,
-  call: Call,
-): Promise<KinesisStreamingDestinationOutput> {
+export const disableKinesisStreamingDestination: Serves<"DisableKinesisStreamingDestination"> = async (
+  context,
+  input,
+  call,
+) => {
   await change(context, input, "DISABLE", undefined, call);
   return { ...input, DestinationStatus: "DISABLING" };
-}
+};
 
-export async function updateKinesisStreamingDestination(
-  context: DynamoDbContext,
-  input: Input<UpdateKinesisStreamingDestinationInput>,
-  call: Call,
-): Promise<UpdateKinesisStreamingDestinationOutput> {
+export const updateKinesisStreamingDestination: Serves<"UpdateKinesisStreamingDestination"> = async (
+  context,
+  input,
+  call,
+) => {
   const precision = input.UpdateKinesisStreamingConfiguration?.ApproximateCreationDateTimePrecision;
   if (!precision)
     throw invalid(
@@ -78,7 +70,7 @@ export async function updateKinesisStreamingDestination(
     );
   await change(context, input, "UPDATE", precision, call);
   return { ...input, DestinationStatus: "UPDATING" };
-}
+};
 
 async function change(
   context: DynamoDbContext,

@@ -1,9 +1,9 @@
-import type { QueryInput, QueryOutput, ScanInput, ScanOutput } from "@aws-sdk/client-dynamodb";
+import type { QueryInput, ScanInput, ScanOutput } from "@aws-sdk/client-dynamodb";
 import { type Constraint, constraintError } from "../../../core/aws/constraints.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { Pacer } from "../../../core/time/slices.ts";
 import { consumedCapacity } from "../capacity/units.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { invalid, invalidParameter, reworded } from "../errors.ts";
 import { holds } from "../expressions/evaluate.ts";
 import { pathsIn } from "../expressions/expression.ts";
@@ -27,7 +27,7 @@ const SELECTIONS = ["SPECIFIC_ATTRIBUTES", "COUNT", "ALL_ATTRIBUTES", "ALL_PROJE
 
 type PageInput = Input<ScanInput> & Pick<QueryInput, "ScanIndexForward">;
 
-export async function query(context: DynamoDbContext, input: Input<QueryInput>, call: Call): Promise<QueryOutput> {
+export const query: Serves<"Query"> = async (context, input, call) => {
   checkPageRequest(input);
   if ((input.Limit ?? 1) < 1)
     throw constraintError([
@@ -60,9 +60,9 @@ export async function query(context: DynamoDbContext, input: Input<QueryInput>, 
     );
   }
   return readOnePage(context, input, expressions, index, range, start, call);
-}
+};
 
-export async function scan(context: DynamoDbContext, input: Input<ScanInput>, call: Call): Promise<ScanOutput> {
+export const scan: Serves<"Scan"> = async (context, input, call) => {
   checkPageRequest(
     input,
     ["limit", input.Limit, { min: 1 }],
@@ -80,7 +80,7 @@ export async function scan(context: DynamoDbContext, input: Input<ScanInput>, ca
     );
   }
   return readOnePage(context, input, expressions, index, range, start, call);
-}
+};
 
 function checkPageRequest(input: PageInput, ...more: Constraint[]): void {
   checkTableName(input.TableName);

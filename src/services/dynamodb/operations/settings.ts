@@ -1,16 +1,6 @@
-import type {
-  DescribeContinuousBackupsInput,
-  DescribeContinuousBackupsOutput,
-  DescribeTimeToLiveInput,
-  DescribeTimeToLiveOutput,
-  UpdateContinuousBackupsInput,
-  UpdateContinuousBackupsOutput,
-  UpdateTimeToLiveInput,
-  UpdateTimeToLiveOutput,
-} from "@aws-sdk/client-dynamodb";
+import type { DescribeContinuousBackupsOutput } from "@aws-sdk/client-dynamodb";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { markExpiries } from "../items/expiry.ts";
 import { ATTRIBUTE_NAME } from "../tables/definition.ts";
@@ -19,20 +9,12 @@ import type { Table } from "../tables/table.ts";
 
 const MAX_RECOVERY_DAYS = 35;
 
-export async function describeTimeToLive(
-  context: DynamoDbContext,
-  input: Input<DescribeTimeToLiveInput>,
-  call: Call,
-): Promise<DescribeTimeToLiveOutput> {
+export const describeTimeToLive: Serves<"DescribeTimeToLive"> = async (context, input, call) => {
   const AttributeName = (await requireTable(context, input.TableName, call)).settings.expiryAttribute;
   return { TimeToLiveDescription: { TimeToLiveStatus: AttributeName ? "ENABLED" : "DISABLED", AttributeName } };
-}
+};
 
-export function updateTimeToLive(
-  context: DynamoDbContext,
-  { TableName, TimeToLiveSpecification }: Input<UpdateTimeToLiveInput>,
-  call: Call,
-): Promise<UpdateTimeToLiveOutput> {
+export const updateTimeToLive: Serves<"UpdateTimeToLive"> = (context, { TableName, TimeToLiveSpecification }, call) => {
   const { Enabled, AttributeName } = TimeToLiveSpecification;
   checkConstraints([["timeToLiveSpecification.attributeName", AttributeName, ATTRIBUTE_NAME]]);
   return withLockedTable(context, TableName, call, async (tx, old) => {
@@ -44,22 +26,18 @@ export function updateTimeToLive(
     if (Enabled) await markExpiries(context, tx, table);
     return { TimeToLiveSpecification };
   });
-}
+};
 
-export async function describeContinuousBackups(
-  context: DynamoDbContext,
-  input: Input<DescribeContinuousBackupsInput>,
-  call: Call,
-): Promise<DescribeContinuousBackupsOutput> {
+export const describeContinuousBackups: Serves<"DescribeContinuousBackups"> = async (context, input, call) => {
   return describeRecovery(await requireTable(context, input.TableName, call));
-}
+};
 
 /** Only the setting is kept, as templates and Terraform set it for most tables. Restoring is refused. */
-export function updateContinuousBackups(
-  context: DynamoDbContext,
-  { TableName, PointInTimeRecoverySpecification }: Input<UpdateContinuousBackupsInput>,
-  call: Call,
-): Promise<UpdateContinuousBackupsOutput> {
+export const updateContinuousBackups: Serves<"UpdateContinuousBackups"> = (
+  context,
+  { TableName, PointInTimeRecoverySpecification },
+  call,
+) => {
   const { PointInTimeRecoveryEnabled, RecoveryPeriodInDays: days = MAX_RECOVERY_DAYS } =
     PointInTimeRecoverySpecification;
   checkConstraints([
@@ -70,7 +48,7 @@ export function updateContinuousBackups(
       await saveSettings(context, tx, table, { recoveryDays: PointInTimeRecoveryEnabled ? days : undefined }),
     ),
   );
-}
+};
 
 function describeRecovery({ settings: { recoveryDays } }: Table): DescribeContinuousBackupsOutput {
   return {

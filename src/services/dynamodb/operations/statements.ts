@@ -1,18 +1,9 @@
 // PartiQL.
-import type {
-  BatchExecuteStatementInput,
-  BatchExecuteStatementOutput,
-  BatchStatementError,
-  BatchStatementRequest,
-  ExecuteStatementInput,
-  ExecuteStatementOutput,
-  ExecuteTransactionInput,
-  ExecuteTransactionOutput,
-} from "@aws-sdk/client-dynamodb";
+import type { BatchStatementError, BatchStatementRequest } from "@aws-sdk/client-dynamodb";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError, orRefusal } from "../../../core/errors.ts";
 import { type Charge, consumedCapacity, transactionCapacity } from "../capacity/units.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { clientToken } from "../items/client-tokens.ts";
 import { consistencyOf, readItemAt } from "../items/reader.ts";
@@ -47,11 +38,7 @@ interface Outcome {
   charges: Charge[];
 }
 
-export async function executeStatement(
-  context: DynamoDbContext,
-  input: Input<ExecuteStatementInput>,
-  call: Call,
-): Promise<ExecuteStatementOutput> {
+export const executeStatement: Serves<"ExecuteStatement"> = async (context, input, call) => {
   checkRequest(input, ["limit", input.Limit, { min: 1 }]);
   const prepared = await prepare(context, input, call);
   const { statement, table } = prepared;
@@ -67,13 +54,9 @@ export async function executeStatement(
   if (input.NextToken) throw invalid("NextToken is only valid on a SELECT statement");
   const { item, charges } = await run(context, memberOf(prepared, "ExecuteStatement"), call);
   return { Items: item ? [toSdkItem(item)] : [], ConsumedCapacity: consumedCapacity(input, charges)?.[0] };
-}
+};
 
-export async function batchExecuteStatement(
-  context: DynamoDbContext,
-  input: Input<BatchExecuteStatementInput>,
-  call: Call,
-): Promise<BatchExecuteStatementOutput> {
+export const batchExecuteStatement: Serves<"BatchExecuteStatement"> = async (context, input, call) => {
   checkRequest(input, ["statements", input.Statements.map(() => "BatchStatementRequest"), { min: 1, max: 25 }]);
   const members: (Member | AwsError)[] = [];
   for (const request of input.Statements)
@@ -96,13 +79,9 @@ export async function batchExecuteStatement(
     Responses.push({ TableName, Item: toSdkItem(outcome.item) });
   }
   return { Responses, ConsumedCapacity: consumedCapacity(input, charges) };
-}
+};
 
-export async function executeTransaction(
-  context: DynamoDbContext,
-  input: Input<ExecuteTransactionInput>,
-  call: Call,
-): Promise<ExecuteTransactionOutput> {
+export const executeTransaction: Serves<"ExecuteTransaction"> = async (context, input, call) => {
   const { TransactStatements: requests } = input;
   checkRequest(input, ["transactStatements", requests.map(() => "ParameterizedStatement"), TRANSACTION_ITEMS]);
   const members: Member[] = [];
@@ -126,7 +105,7 @@ export async function executeTransaction(
     })),
     ConsumedCapacity: transactionCapacity(input, reads),
   };
-}
+};
 
 async function prepare(context: DynamoDbContext, request: Request, call: Call): Promise<Prepared> {
   const statement = parseStatement(request.Statement, request.Parameters);

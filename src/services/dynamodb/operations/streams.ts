@@ -1,17 +1,8 @@
 // The DynamoDB Streams API.
-import type {
-  _Record,
-  DescribeStreamInput,
-  DescribeStreamOutput,
-  GetRecordsInput,
-  GetRecordsOutput,
-  GetShardIteratorInput,
-  GetShardIteratorOutput,
-  ListStreamsInput,
-  ListStreamsOutput,
-} from "@aws-sdk/client-dynamodb-streams";
+import type { _Record, GetShardIteratorInput } from "@aws-sdk/client-dynamodb-streams";
 import { formatArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
+import type { Implementation, OperationName } from "../../../core/calls/api.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { MIB } from "../../../core/values/sizes.ts";
@@ -34,13 +25,11 @@ import {
 import { checkTableName, tableArn, tableArnIn, tableNameIn } from "../tables/names.ts";
 import { toSdkItem } from "../values/convert.ts";
 
+type Serves<Name extends OperationName<"dynamodb-streams">> = Implementation<"dynamodb-streams", Name, DynamoDbContext>;
+
 const ITERATOR_TYPES = ["AFTER_SEQUENCE_NUMBER", "LATEST", "AT_SEQUENCE_NUMBER", "TRIM_HORIZON"];
 
-export async function listStreams(
-  { db }: DynamoDbContext,
-  input: Input<ListStreamsInput>,
-  call: Call,
-): Promise<ListStreamsOutput> {
+export const listStreams: Serves<"ListStreams"> = async ({ db }, input, call) => {
   const { TableName, Limit = 100, ExclusiveStartStreamArn = "" } = input;
   if (TableName !== undefined) checkTableName(TableName);
   checkConstraints([["limit", Limit, { min: 1, max: 100 }]]);
@@ -49,13 +38,9 @@ export async function listStreams(
   const rows = await (call.tx ?? db).all<Stream>(sql, ExclusiveStartStreamArn, prefix, `${prefix}~`, Limit + 1);
   const Streams = rows.slice(0, Limit).map(({ arn }) => namesOf(arn));
   return { Streams, LastEvaluatedStreamArn: rows.length > Limit ? Streams.at(-1)?.StreamArn : undefined };
-}
+};
 
-export async function describeStream(
-  context: DynamoDbContext,
-  input: Input<DescribeStreamInput>,
-  call: Call,
-): Promise<DescribeStreamOutput> {
+export const describeStream: Serves<"DescribeStream"> = async (context, input, call) => {
   checkConstraints([["limit", input.Limit, { min: 1, max: 100 }]]);
   const stream = await requireStream(context, input.StreamArn, call);
   const isOpen = stream.closed_ms === null;
@@ -77,13 +62,9 @@ export async function describeStream(
       Shards: input.ShardFilter || shard.ShardId <= (input.ExclusiveStartShardId ?? "") ? [] : [shard],
     },
   };
-}
+};
 
-export async function getShardIterator(
-  context: DynamoDbContext,
-  input: Input<GetShardIteratorInput>,
-  call: Call,
-): Promise<GetShardIteratorOutput> {
+export const getShardIterator: Serves<"GetShardIterator"> = async (context, input, call) => {
   checkConstraints([
     ["shardIteratorType", input.ShardIteratorType, { oneOf: ITERATOR_TYPES }],
     ["sequenceNumber", input.SequenceNumber, { min: 21, max: 40 }],
@@ -93,13 +74,9 @@ export async function getShardIterator(
     throw new AwsError("ResourceNotFoundException", "Requested resource not found: Shard does not exist");
   const nowMs = context.clock.nowMs();
   return { ShardIterator: encodeIterator({ arn: stream.arn, after: startOf(stream, input, nowMs), madeMs: nowMs }) };
-}
+};
 
-export async function getRecords(
-  context: DynamoDbContext,
-  input: Input<GetRecordsInput>,
-  call: Call,
-): Promise<GetRecordsOutput> {
+export const getRecords: Serves<"GetRecords"> = async (context, input, call) => {
   const { ShardIterator, Limit = 1000 } = input;
   checkConstraints([["limit", Limit, { min: 1, max: 1000 }]]);
   const { arn, after, madeMs } = decodeIterator(ShardIterator);
@@ -121,7 +98,7 @@ export async function getRecords(
     Records: records.map(({ data }) => toSdkRecord(data)),
     NextShardIterator: ended ? undefined : encodeIterator({ arn, after: next, madeMs: nowMs }),
   };
-}
+};
 
 async function requireStream({ db }: DynamoDbContext, arn: string, call: Call): Promise<Stream> {
   if (!tableArnIn(arn) || !arn.includes("/stream/")) throw invalid("Invalid StreamArn");

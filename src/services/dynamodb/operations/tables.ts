@@ -1,18 +1,7 @@
-import type {
-  DeleteTableInput,
-  DeleteTableOutput,
-  DescribeEndpointsResponse,
-  DescribeLimitsOutput,
-  DescribeTableInput,
-  DescribeTableOutput,
-  ListTablesInput,
-  ListTablesOutput,
-} from "@aws-sdk/client-dynamodb";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { closeStream } from "../streams/lifecycle.ts";
 import { describe } from "../tables/description.ts";
@@ -30,19 +19,11 @@ const LEFT_OUT_ON_DELETE = {
   LocalSecondaryIndexes: undefined,
 };
 
-export async function describeTable(
-  context: DynamoDbContext,
-  input: Input<DescribeTableInput>,
-  call: Call,
-): Promise<DescribeTableOutput> {
+export const describeTable: Serves<"DescribeTable"> = async (context, input, call) => {
   return { Table: await describe(call.tx ?? context.db, await requireTable(context, input.TableName, call), "ACTIVE") };
-}
+};
 
-export async function listTables(
-  { db }: DynamoDbContext,
-  input: Input<ListTablesInput>,
-  call: Call,
-): Promise<ListTablesOutput> {
+export const listTables: Serves<"ListTables"> = async ({ db }, input, call) => {
   const { ExclusiveStartTableName: after, Limit = 100 } = input;
   checkConstraints([
     ["limit", Limit, { min: 1, max: 100 }],
@@ -52,13 +33,9 @@ export async function listTables(
   const rows = await (call.tx ?? db).all<{ name: string }>(sql, call.region, after ?? "", Limit + 1);
   const TableNames = rows.slice(0, Limit).map(({ name }) => name);
   return { TableNames, LastEvaluatedTableName: rows.length > Limit ? TableNames.at(-1) : undefined };
-}
+};
 
-export function deleteTable(
-  context: DynamoDbContext,
-  input: Input<DeleteTableInput>,
-  call: Call,
-): Promise<DeleteTableOutput> {
+export const deleteTable: Serves<"DeleteTable"> = (context, input, call) => {
   return withLockedTable(context, input.TableName, call, async (tx, table) => {
     if (table.settings.isProtected)
       throw invalid(
@@ -80,21 +57,17 @@ export function deleteTable(
     await setLevels(tx, table.arn, context.clock.nowMs(), {});
     return { TableDescription };
   });
-}
+};
 
-export function describeLimits(): DescribeLimitsOutput {
+export const describeLimits: Serves<"DescribeLimits"> = () => {
   return {
     AccountMaxReadCapacityUnits: MAX_ACCOUNT_UNITS,
     AccountMaxWriteCapacityUnits: MAX_ACCOUNT_UNITS,
     TableMaxReadCapacityUnits: MAX_TABLE_UNITS,
     TableMaxWriteCapacityUnits: MAX_TABLE_UNITS,
   };
-}
+};
 
-export function describeEndpoints(
-  _context: DynamoDbContext,
-  _input: object,
-  { origin }: Call,
-): DescribeEndpointsResponse {
+export const describeEndpoints: Serves<"DescribeEndpoints"> = (_context, _input, { origin }) => {
   return { Endpoints: [{ Address: new URL(origin).host, CachePeriodInMinutes: 1440 }] };
-}
+};

@@ -1,93 +1,58 @@
-import type {
-  DeleteResourcePolicyInput,
-  DeleteResourcePolicyOutput,
-  GetResourcePolicyInput,
-  GetResourcePolicyOutput,
-  ListTagsOfResourceInput,
-  ListTagsOfResourceOutput,
-  PutResourcePolicyInput,
-  PutResourcePolicyOutput,
-  TagResourceInput,
-  UntagResourceInput,
-} from "@aws-sdk/client-dynamodb";
+import type { DeleteResourcePolicyInput } from "@aws-sdk/client-dynamodb";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { invalid, invalidParameter, notFound } from "../errors.ts";
 import { tableArnIn } from "../tables/names.ts";
 import { deletePolicy, findPolicy, putPolicy } from "../tables/policies.ts";
 import { addTags } from "../tables/tags.ts";
 
-export async function tagResource(
-  context: DynamoDbContext,
-  { ResourceArn, Tags }: Input<TagResourceInput>,
-  call: Call,
-): Promise<void> {
+export const tagResource: Serves<"TagResource"> = async (context, { ResourceArn, Tags }, call) => {
   await withResource(context, ResourceArn, call, (tx) => {
     if (Tags.length === 0) throw invalid("Atleast one Tag needs to be provided as Input.");
     return addTags(tx, ResourceArn, Tags);
   });
-}
+};
 
-export async function untagResource(
-  context: DynamoDbContext,
-  { ResourceArn, TagKeys }: Input<UntagResourceInput>,
-  call: Call,
-): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = async (context, { ResourceArn, TagKeys }, call) => {
   await withResource(context, ResourceArn, call, (tx) => {
     if (TagKeys.length === 0) throw invalid("Atleast one Tag Key needs to be provided as Input.");
     return deleteTags(tx, ResourceArn, TagKeys);
   });
-}
+};
 
-export async function listTagsOfResource(
-  context: DynamoDbContext,
-  { ResourceArn }: Input<ListTagsOfResourceInput>,
-  call: Call,
-): Promise<ListTagsOfResourceOutput> {
+export const listTagsOfResource: Serves<"ListTagsOfResource"> = async (context, { ResourceArn }, call) => {
   // This is how AWS answers for a table that is not there.
   const message = `User: ${call.principal} is not authorized to perform: dynamodb:ListTagsOfResource on resource: ${ResourceArn}`;
   const missing = new AwsError("AccessDeniedException", message);
   const tags = await withResource(context, ResourceArn, call, (tx) => listTags(tx, ResourceArn), missing);
   return { Tags: tags.map(([Key, Value]) => ({ Key, Value })) };
-}
+};
 
-export function putResourcePolicy(
-  context: DynamoDbContext,
-  input: Input<PutResourcePolicyInput>,
-  call: Call,
-): Promise<PutResourcePolicyOutput> {
+export const putResourcePolicy: Serves<"PutResourcePolicy"> = (context, input, call) => {
   return withResource(context, input.ResourceArn, call, async (tx) => {
     await expectedRevision(tx, input);
     return { RevisionId: await putPolicy(context, tx, input.ResourceArn, input.Policy) };
   });
-}
+};
 
-export function getResourcePolicy(
-  context: DynamoDbContext,
-  { ResourceArn }: Input<GetResourcePolicyInput>,
-  call: Call,
-): Promise<GetResourcePolicyOutput> {
+export const getResourcePolicy: Serves<"GetResourcePolicy"> = (context, { ResourceArn }, call) => {
   return withResource(context, ResourceArn, call, async (tx) => {
     const found = await findPolicy(tx, ResourceArn);
     if (!found) throw noPolicy(ResourceArn);
     return { Policy: found.policy, RevisionId: found.revision };
   });
-}
+};
 
-export function deleteResourcePolicy(
-  context: DynamoDbContext,
-  input: Input<DeleteResourcePolicyInput>,
-  call: Call,
-): Promise<DeleteResourcePolicyOutput> {
+export const deleteResourcePolicy: Serves<"DeleteResourcePolicy"> = (context, input, call) => {
   return withResource(context, input.ResourceArn, call, async (tx) => {
     const RevisionId = await expectedRevision(tx, input);
     await deletePolicy(context, tx, input.ResourceArn);
     return { RevisionId };
   });
-}
+};
 
 /** Runs `body` with the table or stream locked. */
 function withResource<Result>(

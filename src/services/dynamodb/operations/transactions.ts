@@ -1,14 +1,8 @@
-import type {
-  TransactGetItemsInput,
-  TransactGetItemsOutput,
-  TransactWriteItem,
-  TransactWriteItemsInput,
-  TransactWriteItemsOutput,
-} from "@aws-sdk/client-dynamodb";
+import type { TransactWriteItem } from "@aws-sdk/client-dynamodb";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { transactionCapacity } from "../capacity/units.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { attempt, invalid } from "../errors.ts";
 import { project } from "../expressions/paths.ts";
 import { clientToken } from "../items/client-tokens.ts";
@@ -22,11 +16,7 @@ import { checkRequest, collectionMetrics, guardOf } from "./requests.ts";
 /** AWS finds these faults item by item, so they cancel the transaction. Any other refuses the request. */
 const SCHEMA_FAULT = /does not match the schema|Type mismatch for|Missing the key/;
 
-export async function transactWriteItems(
-  context: DynamoDbContext,
-  input: Input<TransactWriteItemsInput>,
-  call: Call,
-): Promise<TransactWriteItemsOutput> {
+export const transactWriteItems: Serves<"TransactWriteItems"> = async (context, input, call) => {
   checkRequest(input, ["transactItems", input.TransactItems.map(() => "TransactWriteItem"), TRANSACTION_ITEMS]);
   const writes: (Write | AwsError)[] = [];
   for (const [at, action] of input.TransactItems.entries()) writes.push(await writeOf(context, action, at, call));
@@ -36,13 +26,9 @@ export async function transactWriteItems(
     ConsumedCapacity: transactionCapacity(input, written),
     ItemCollectionMetrics: collectionMetrics(input, writes as Write[]),
   };
-}
+};
 
-export async function transactGetItems(
-  context: DynamoDbContext,
-  input: Input<TransactGetItemsInput>,
-  call: Call,
-): Promise<TransactGetItemsOutput> {
+export const transactGetItems: Serves<"TransactGetItems"> = async (context, input, call) => {
   checkRequest(input, ["transactItems", input.TransactItems.map(() => "TransactGetItem"), TRANSACTION_ITEMS]);
   const projections = input.TransactItems.map(
     ({ Get }) => context.expressions.read(Get, "ProjectionExpression").projection,
@@ -61,7 +47,7 @@ export async function transactGetItems(
     }),
     ConsumedCapacity: transactionCapacity(input, reads),
   };
-}
+};
 
 async function writeOf(
   context: DynamoDbContext,

@@ -1,9 +1,9 @@
-import type { UpdateTableInput, UpdateTableOutput } from "@aws-sdk/client-dynamodb";
+import type { UpdateTableInput } from "@aws-sdk/client-dynamodb";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { DynamoDbContext } from "../context.ts";
+import type { DynamoDbContext, Serves } from "../context.ts";
 import { firstRepeated, invalid, invalidParameter, notFound, unsupported } from "../errors.ts";
 import { closeStream, openStream } from "../streams/lifecycle.ts";
 import {
@@ -24,7 +24,7 @@ import { fillIndex, schedulePurge } from "../tables/upkeep.ts";
 
 type Request = Input<UpdateTableInput>;
 
-export async function updateTable(context: DynamoDbContext, input: Request, call: Call): Promise<UpdateTableOutput> {
+export const updateTable: Serves<"UpdateTable"> = async (context, input, call) => {
   checkUpdate(input);
   return withLockedTable(context, input.TableName, call, async (tx, old) => {
     const settings = withOptions(changedSettings(old.settings, input, context.clock.nowMs()), input, call.region);
@@ -41,7 +41,7 @@ export async function updateTable(context: DynamoDbContext, input: Request, call
     await fillIndex(context, tx, table);
     return { TableDescription };
   });
-}
+};
 
 function checkUpdate(input: Request): void {
   const { TableName, AttributeDefinitions: _, ...changes } = input;

@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type * as Events from "@aws-sdk/client-eventbridge";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import type { Core } from "../../../core/service.ts";
 import { checkEndpoint } from "../connections/addresses.ts";
 import { findConnectionAt } from "../connections/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { type Destination, destinationArn, destinations } from "../destinations/store.ts";
 import { notFound } from "../errors.ts";
 import { DESCRIPTION_LIMITS, pageRequest, resourceNamed } from "../requests.ts";
@@ -14,11 +13,7 @@ import { DESCRIPTION_LIMITS, pageRequest, resourceNamed } from "../requests.ts";
 const METHODS = ["POST", "GET", "HEAD", "OPTIONS", "PUT", "PATCH", "DELETE"];
 const DEFAULT_CALLS_PER_SECOND = 300;
 
-export function createApiDestination(
-  { core }: EventsContext,
-  input: Input<Events.CreateApiDestinationRequest>,
-  call: Call,
-): Promise<Events.CreateApiDestinationResponse> {
+export const createApiDestination: Serves<"CreateApiDestination"> = ({ core }, input, call) => {
   const nowMs = core.clock.nowMs();
   const destination: Destination = {
     ...resourceNamed("name", input.Name, call),
@@ -36,13 +31,9 @@ export function createApiDestination(
     await destinations.create(tx, destination);
     return describe(tx, destination);
   }, call.tx);
-}
+};
 
-export function updateApiDestination(
-  { core }: EventsContext,
-  input: Input<Events.UpdateApiDestinationRequest>,
-  call: Call,
-): Promise<Events.UpdateApiDestinationResponse> {
+export const updateApiDestination: Serves<"UpdateApiDestination"> = ({ core }, input, call) => {
   const id = resourceNamed("name", input.Name, call);
   return core.db.transact(async (tx) => {
     const before = await destinations.requireLocked(tx, id, noDestination("update", id.name));
@@ -59,40 +50,28 @@ export function updateApiDestination(
     await destinations.save(tx, destination);
     return describe(tx, destination);
   }, call.tx);
-}
+};
 
-export async function describeApiDestination(
-  { core }: EventsContext,
-  { Name }: Input<Events.DescribeApiDestinationRequest>,
-  call: Call,
-): Promise<Events.DescribeApiDestinationResponse> {
+export const describeApiDestination: Serves<"DescribeApiDestination"> = async ({ core }, { Name }, call) => {
   const [reader, id] = [call.tx ?? core.db, resourceNamed("name", Name, call)];
   return describe(reader, await destinations.require(reader, id, noDestination("describe", Name)));
-}
+};
 
-export async function listApiDestinations(
-  { core }: EventsContext,
-  input: Events.ListApiDestinationsRequest,
-  call: Call,
-): Promise<Events.ListApiDestinationsResponse> {
+export const listApiDestinations: Serves<"ListApiDestinations"> = async ({ core }, input, call) => {
   const reader = call.tx ?? core.db;
   const wants = ({ connectionArn }: Destination): boolean => (input.ConnectionArn ?? connectionArn) === connectionArn;
   const { items, nextToken } = await destinations.page(reader, pageRequest(input, call), wants);
   const ApiDestinations: Events.ApiDestination[] = [];
   for (const destination of items) ApiDestinations.push(await describe(reader, destination));
   return { ApiDestinations, NextToken: nextToken };
-}
+};
 
-export function deleteApiDestination(
-  { core }: EventsContext,
-  { Name }: Input<Events.DeleteApiDestinationRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteApiDestination: Serves<"DeleteApiDestination"> = ({ core }, { Name }, call) => {
   const id = resourceNamed("name", Name, call);
   return core.db.transact(async (tx) => {
     await destinations.remove(tx, await destinations.requireLocked(tx, id, noDestination("delete", Name)));
   }, call.tx);
-}
+};
 
 function noDestination(verb: string, name: string): string {
   return `Failed to ${verb} the api-destination(s). An api-destination '${name}' does not exist.`;

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type * as Events from "@aws-sdk/client-eventbridge";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { withoutByteOrderMark } from "../../../core/values/json.ts";
 import { type Archive, archiveArn, archives, sweepAt } from "../archives/store.ts";
 import { busArn, buses } from "../buses/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { EventsContext, Serves } from "../context.ts";
 import { alreadyExists, invalid } from "../errors.ts";
 import { busAt, DESCRIPTION_LIMITS, NAME_LIMITS, pageRequest, resourceNamed } from "../requests.ts";
 import type { ResourceName } from "../resource-store.ts";
@@ -16,11 +16,7 @@ import { findRule, type RuleName, removeRule, saveRule } from "../rules/store.ts
 
 const ARCHIVE_NAME_LIMITS = { ...NAME_LIMITS, max: 48 };
 
-export async function createArchive(
-  context: EventsContext,
-  input: Input<Events.CreateArchiveRequest>,
-  call: Call,
-): Promise<Events.CreateArchiveResponse> {
+export const createArchive: Serves<"CreateArchive"> = async (context, input, call) => {
   const { db, clock } = context.core;
   const archive: Archive = {
     ...archiveNamed(input, call),
@@ -36,13 +32,9 @@ export async function createArchive(
     await archives.create(tx, archive);
   }, call.tx);
   return describe(archive);
-}
+};
 
-export function updateArchive(
-  context: EventsContext,
-  input: Input<Events.UpdateArchiveRequest>,
-  call: Call,
-): Promise<Events.UpdateArchiveResponse> {
+export const updateArchive: Serves<"UpdateArchive"> = (context, input, call) => {
   const { core } = context;
   const id = archiveNamed(input, call);
   if ((input.EventPattern ?? input.RetentionDays ?? input.Description ?? input.KmsKeyIdentifier) === undefined) {
@@ -56,21 +48,13 @@ export function updateArchive(
     await sweepAt(core, tx, archive, core.clock.nowMs());
     return describe(archive);
   }, call.tx);
-}
+};
 
-export async function describeArchive(
-  { core }: EventsContext,
-  input: Input<Events.DescribeArchiveRequest>,
-  call: Call,
-): Promise<Events.DescribeArchiveResponse> {
+export const describeArchive: Serves<"DescribeArchive"> = async ({ core }, input, call) => {
   return describe(await archives.require(call.tx ?? core.db, archiveNamed(input, call)));
-}
+};
 
-export async function listArchives(
-  { core }: EventsContext,
-  input: Events.ListArchivesRequest,
-  call: Call,
-): Promise<Events.ListArchivesResponse> {
+export const listArchives: Serves<"ListArchives"> = async ({ core }, input, call) => {
   const { EventSourceArn, State = "ENABLED" } = input;
   const [reader, request] = [call.tx ?? core.db, pageRequest(input, call, ARCHIVE_NAME_LIMITS)];
   const bus =
@@ -80,13 +64,9 @@ export async function listArchives(
   const wants = (archive: Archive): boolean => State === "ENABLED" && (!bus || archive.bus === bus.name);
   const { items, nextToken } = await archives.page(reader, request, wants);
   return { Archives: items.map(describe), NextToken: nextToken };
-}
+};
 
-export function deleteArchive(
-  context: EventsContext,
-  input: Input<Events.DeleteArchiveRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteArchive: Serves<"DeleteArchive"> = (context, input, call) => {
   const { core } = context;
   return core.db.transact(async (tx) => {
     const archive = await archives.requireLocked(tx, archiveNamed(input, call));
@@ -98,7 +78,7 @@ export function deleteArchive(
     await archives.remove(tx, archive);
     await sweepAt(core, tx, archive, core.clock.nowMs());
   }, call.tx);
-}
+};
 
 function archiveNamed({ ArchiveName }: { ArchiveName: string }, call: Call): ResourceName {
   return resourceNamed("archiveName", ArchiveName, call, ARCHIVE_NAME_LIMITS);

@@ -15,15 +15,11 @@ import {
   readCredentials,
   writeCredentials,
 } from "../connections/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { DESCRIPTION_LIMITS, NAME_LIMITS, pageRequest, resourceNamed } from "../requests.ts";
 
-export function createConnection(
-  { core }: EventsContext,
-  input: Input<Events.CreateConnectionRequest>,
-  call: Call,
-): Promise<Events.CreateConnectionResponse> {
+export const createConnection: Serves<"CreateConnection"> = ({ core }, input, call) => {
   checkRequest(input);
   const nowMs = core.clock.nowMs();
   const connection: Connection = {
@@ -42,13 +38,9 @@ export function createConnection(
     await connections.create(tx, connection);
     return describe(await saveWithCredentials(core, tx, connection, input.AuthParameters));
   }, call.tx);
-}
+};
 
-export function updateConnection(
-  { core }: EventsContext,
-  input: Input<Events.UpdateConnectionRequest>,
-  call: Call,
-): Promise<Events.UpdateConnectionResponse> {
+export const updateConnection: Serves<"UpdateConnection"> = ({ core }, input, call) => {
   checkRequest(input);
   return changeConnection(core, "update", input, call, async (before, tx) => {
     const { AuthorizationType: type = before.type, AuthParameters } = input;
@@ -59,13 +51,9 @@ export function updateConnection(
     await connections.save(tx, connection);
     return describe(connection);
   });
-}
+};
 
-export function deauthorizeConnection(
-  { core }: EventsContext,
-  input: Input<Events.DeauthorizeConnectionRequest>,
-  call: Call,
-): Promise<Events.DeauthorizeConnectionResponse> {
+export const deauthorizeConnection: Serves<"DeauthorizeConnection"> = ({ core }, input, call) => {
   return changeConnection(core, "deauthorize", input, call, async (connection, tx) => {
     await deleteCredentials(core, tx, connection);
     await connections.save(tx, {
@@ -77,38 +65,26 @@ export function deauthorizeConnection(
     });
     return { ...describe(connection), ConnectionState: "DEAUTHORIZING" };
   });
-}
+};
 
-export function deleteConnection(
-  { core }: EventsContext,
-  input: Input<Events.DeleteConnectionRequest>,
-  call: Call,
-): Promise<Events.DeleteConnectionResponse> {
+export const deleteConnection: Serves<"DeleteConnection"> = ({ core }, input, call) => {
   return changeConnection(core, "delete", input, call, async (connection, tx) => {
     await deleteCredentials(core, tx, connection);
     await connections.remove(tx, connection);
     return { ...describe(connection), ConnectionState: "DELETING" };
   });
-}
+};
 
-export async function describeConnection(
-  { core }: EventsContext,
-  { Name }: Input<Events.DescribeConnectionRequest>,
-  call: Call,
-): Promise<Events.DescribeConnectionResponse> {
+export const describeConnection: Serves<"DescribeConnection"> = async ({ core }, { Name }, call) => {
   const id = resourceNamed("name", Name, call);
   return describe(await connections.require(call.tx ?? core.db, id, noConnection("describe", Name)));
-}
+};
 
-export async function listConnections(
-  { core }: EventsContext,
-  input: Events.ListConnectionsRequest,
-  call: Call,
-): Promise<Events.ListConnectionsResponse> {
+export const listConnections: Serves<"ListConnections"> = async ({ core }, input, call) => {
   const wants = ({ state }: Connection): boolean => (input.ConnectionState ?? state) === state;
   const { items, nextToken } = await connections.page(call.tx ?? core.db, pageRequest(input, call), wants);
   return { Connections: items.map(describe), NextToken: nextToken };
-}
+};
 
 function checkRequest(input: Input<Events.UpdateConnectionRequest>): void {
   checkConstraints([

@@ -1,7 +1,6 @@
-import type * as Events from "@aws-sdk/client-eventbridge";
 import { rootArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { statementsOf } from "../../../core/policies/document.ts";
 import { MAX_POLICY_DEPTH } from "../../../core/policies/policy.ts";
@@ -13,17 +12,13 @@ import {
   withoutByteOrderMark,
 } from "../../../core/values/json.ts";
 import { type Bus, busArn, buses } from "../buses/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { EventsContext, Serves } from "../context.ts";
 import { invalid, notFound } from "../errors.ts";
 import { busNamed } from "../requests.ts";
 
 const MAX_POLICY_CHARS = 10_240;
 
-export function putPermission(
-  context: EventsContext,
-  input: Input<Events.PutPermissionRequest>,
-  call: Call,
-): Promise<void> {
+export const putPermission: Serves<"PutPermission"> = (context, input, call) => {
   const { Policy, Action, Principal, StatementId, Condition } = input;
   checkConstraints([
     ["action", Action, { min: 1, max: 64, pattern: /^(?:events:[a-zA-Z]+)$/ }],
@@ -50,13 +45,9 @@ export function putPermission(
     };
     return { Version: "2012-10-17", ...bus.policy, Statement: [...statementsBut(bus, StatementId), statement] };
   });
-}
+};
 
-export function removePermission(
-  context: EventsContext,
-  input: Events.RemovePermissionRequest,
-  call: Call,
-): Promise<void> {
+export const removePermission: Serves<"RemovePermission"> = (context, input, call) => {
   return changePolicy(context, input.EventBusName, call, (bus) => {
     if (input.RemoveAllPermissions) return undefined;
     if (!input.StatementId) throw invalid("Parameter(s) StatementId or RemoveAllPermissions must be specified.");
@@ -66,7 +57,7 @@ export function removePermission(
     }
     return Statement.length > 0 ? { ...bus.policy, Statement } : undefined;
   });
-}
+};
 
 function statementsBut({ policy = {} }: Bus, id: string): unknown[] {
   return statementsOf(policy).filter((statement) => !isObject(statement) || statement.Sid !== id);

@@ -8,7 +8,7 @@ import { isDeeperThan, parseObject, withoutByteOrderMark } from "../../../core/v
 import { sumOf } from "../../../core/values/lists.ts";
 import { newEvent } from "../buses/event.ts";
 import { busArn } from "../buses/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { busNamed } from "../requests.ts";
 import type { Arrival } from "../routing/arrival.ts";
@@ -24,11 +24,7 @@ const TIME_BYTES = 14;
 const REQUIRED = ["Source", "DetailType", "Detail"] as const;
 const ENVELOPE = ["id", "account", "source", "time", "region", "detail-type"];
 
-export async function putEvents(
-  { core, router }: EventsContext,
-  { Entries }: Input<Events.PutEventsRequest>,
-  call: Call,
-): Promise<Events.PutEventsResponse> {
+export const putEvents: Serves<"PutEvents"> = async ({ core, router }, { Entries }, call) => {
   checkEntries(Entries);
   const arrivals: Arrival[] = [];
   const now = toWholeSeconds(core.clock.nowMs());
@@ -43,17 +39,14 @@ export async function putEvents(
   if (call.tx) call.tx.afterCommit(report);
   else report();
   return { FailedEntryCount: Entries.length - arrivals.length, Entries: results };
-}
+};
 
-export function testEventPattern(
-  _context: EventsContext,
-  input: Input<Events.TestEventPatternRequest>,
-): Events.TestEventPatternResponse {
+export const testEventPattern: Serves<"TestEventPattern"> = (_context, input) => {
   const pattern = checkPattern(withoutByteOrderMark(input.EventPattern));
   const event = parseObject(withoutByteOrderMark(input.Event));
   if (!event || !ENVELOPE.every((name) => name in event)) throw invalid("Parameter Event is not valid.");
   return { Result: pattern.matches(event) };
-}
+};
 
 function checkEntries(entries: Entry[]): void {
   if (entries.length === 0 || entries.length > MAX_ENTRIES) {

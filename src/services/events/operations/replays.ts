@@ -1,21 +1,16 @@
 import type * as Events from "@aws-sdk/client-eventbridge";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { dateOf } from "../../../core/time/dates.ts";
 import { beginReplay, isUnderWay, type Replay, replayArn, replays } from "../archives/replay.ts";
 import { archiveArn, archives } from "../archives/store.ts";
 import { busArn, buses } from "../buses/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidParameter } from "../errors.ts";
 import { busAt, DESCRIPTION_LIMITS, pageRequest, resourceAt, resourceNamed } from "../requests.ts";
 import { findRule, ruleArn } from "../rules/store.ts";
 
-export function startReplay(
-  { core }: EventsContext,
-  input: Input<Events.StartReplayRequest>,
-  call: Call,
-): Promise<Events.StartReplayResponse> {
+export const startReplay: Serves<"StartReplay"> = ({ core }, input, call) => {
   const { Destination, Description: description } = input;
   const id = resourceNamed("replayName", input.ReplayName, call);
   checkConstraints([["description", description, DESCRIPTION_LIMITS]]);
@@ -48,13 +43,9 @@ export function startReplay(
     await beginReplay(core, tx, replay);
     return describe(replay);
   }, call.tx);
-}
+};
 
-export function cancelReplay(
-  { core }: EventsContext,
-  { ReplayName }: Input<Events.CancelReplayRequest>,
-  call: Call,
-): Promise<Events.CancelReplayResponse> {
+export const cancelReplay: Serves<"CancelReplay"> = ({ core }, { ReplayName }, call) => {
   return core.db.transact(async (tx) => {
     const replay = await replays.requireLocked(tx, resourceNamed("replayName", ReplayName, call));
     if (!isUnderWay(replay))
@@ -62,28 +53,20 @@ export function cancelReplay(
     await replays.save(tx, { ...replay, state: "CANCELLED", endedMs: core.clock.nowMs() });
     return { ReplayArn: replayArn(replay), State: "CANCELLING" };
   }, call.tx);
-}
+};
 
-export async function describeReplay(
-  { core }: EventsContext,
-  { ReplayName }: Input<Events.DescribeReplayRequest>,
-  call: Call,
-): Promise<Events.DescribeReplayResponse> {
+export const describeReplay: Serves<"DescribeReplay"> = async ({ core }, { ReplayName }, call) => {
   return describe(await replays.require(call.tx ?? core.db, resourceNamed("replayName", ReplayName, call)));
-}
+};
 
-export async function listReplays(
-  { core }: EventsContext,
-  input: Events.ListReplaysRequest,
-  call: Call,
-): Promise<Events.ListReplaysResponse> {
+export const listReplays: Serves<"ListReplays"> = async ({ core }, input, call) => {
   const { State, EventSourceArn } = input;
   const source = EventSourceArn === undefined ? undefined : resourceAt(EventSourceArn, "archive", "EventSourceArn");
   const wants = ({ state, archive }: Replay): boolean =>
     (State ?? state) === state && (source?.name ?? archive) === archive;
   const { items, nextToken } = await replays.page(call.tx ?? core.db, pageRequest(input, call), wants);
   return { Replays: items.map(describe), NextToken: nextToken };
-}
+};
 
 function describe(replay: Replay): Events.DescribeReplayResponse {
   const { region } = replay;

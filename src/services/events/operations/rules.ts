@@ -9,7 +9,7 @@ import type { Core } from "../../../core/service.ts";
 import { parseSchedule } from "../../../core/time/schedule.ts";
 import { withoutByteOrderMark } from "../../../core/values/json.ts";
 import { buses, DEFAULT_BUS } from "../buses/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { EventsContext, Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { addTags, busNamed, DESCRIPTION_LIMITS, pageRequest, ruleNamed } from "../requests.ts";
 import { beginRuleChange, changeRule, checkUnmanaged } from "../rules/changes.ts";
@@ -29,11 +29,7 @@ import { FIRE, setTimer } from "../rules/timer.ts";
 
 const STATES = ["ENABLED", "DISABLED", "ENABLED_WITH_ALL_CLOUDTRAIL_MANAGEMENT_EVENTS"];
 
-export async function putRule(
-  context: EventsContext,
-  input: Input<Events.PutRuleRequest>,
-  call: Call,
-): Promise<Events.PutRuleResponse> {
+export const putRule: Serves<"PutRule"> = async (context, input, call) => {
   const { State: state = "ENABLED", Description: description, RoleArn: roleArn } = input;
   const schedule = input.ScheduleExpression || undefined;
   const pattern = withoutByteOrderMark(input.EventPattern ?? "") || undefined;
@@ -60,41 +56,29 @@ export async function putRule(
     if (!before && input.Tags) await addTags(tx, ruleArn(id), input.Tags);
   }, call.tx);
   return { RuleArn: ruleArn(id) };
-}
+};
 
-export function enableRule(context: EventsContext, input: Input<Events.EnableRuleRequest>, call: Call): Promise<void> {
+export const enableRule: Serves<"EnableRule"> = (context, input, call) => {
   return setState(context, input, call, "ENABLED");
-}
+};
 
-export function disableRule(
-  context: EventsContext,
-  input: Input<Events.DisableRuleRequest>,
-  call: Call,
-): Promise<void> {
+export const disableRule: Serves<"DisableRule"> = (context, input, call) => {
   return setState(context, input, call, "DISABLED");
-}
+};
 
-export async function describeRule(
-  { core }: EventsContext,
-  input: Input<Events.DescribeRuleRequest>,
-  call: Call,
-): Promise<Events.DescribeRuleResponse> {
+export const describeRule: Serves<"DescribeRule"> = async ({ core }, input, call) => {
   const rule = await requireRule(call.tx ?? core.db, ruleNamed(input.Name, input.EventBusName, call));
   return { ...describe(rule), CreatedBy: ACCOUNT_ID };
-}
+};
 
-export async function listRules(
-  { core }: EventsContext,
-  input: Events.ListRulesRequest,
-  call: Call,
-): Promise<Events.ListRulesResponse> {
+export const listRules: Serves<"ListRules"> = async ({ core }, input, call) => {
   const [reader, request] = [call.tx ?? core.db, pageRequest(input, call)];
   const bus = await buses.require(reader, busNamed(input.EventBusName, call));
   const { items, nextToken } = toPage(await rulesAfter(reader, bus.name, request), request.size, ({ name }) => [name]);
   return { Rules: items.map(describe), NextToken: nextToken };
-}
+};
 
-export function deleteRule(context: EventsContext, input: Input<Events.DeleteRuleRequest>, call: Call): Promise<void> {
+export const deleteRule: Serves<"DeleteRule"> = (context, input, call) => {
   const { db, jobs } = context.core;
   const id = ruleNamed(input.Name, input.EventBusName, call);
   return db.transact(async (tx) => {
@@ -106,7 +90,7 @@ export function deleteRule(context: EventsContext, input: Input<Events.DeleteRul
     await jobs.cancel(tx, FIRE, [ruleArn(id)]);
     await deleteTags(tx, ruleArn(id));
   }, call.tx);
-}
+};
 
 function setState(
   context: EventsContext,

@@ -1,38 +1,25 @@
-import type * as Events from "@aws-sdk/client-eventbridge";
 import { parseArn } from "../../../core/aws/arn.ts";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { buses } from "../buses/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { EventsContext, Serves } from "../context.ts";
 import { notFound } from "../errors.ts";
 import { addTags, busNamed, ruleNamed } from "../requests.ts";
 import { lockRule, requireRule, ruleArn } from "../rules/store.ts";
 
-export function tagResource(
-  context: EventsContext,
-  { ResourceARN, Tags }: Input<Events.TagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const tagResource: Serves<"TagResource"> = (context, { ResourceARN, Tags }, call) => {
   return withResource(context, ResourceARN, call, (tx) => addTags(tx, ResourceARN, Tags));
-}
+};
 
-export function untagResource(
-  context: EventsContext,
-  { ResourceARN, TagKeys }: Input<Events.UntagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = (context, { ResourceARN, TagKeys }, call) => {
   return withResource(context, ResourceARN, call, (tx) => deleteTags(tx, ResourceARN, TagKeys));
-}
+};
 
-export async function listTagsForResource(
-  context: EventsContext,
-  { ResourceARN }: Input<Events.ListTagsForResourceRequest>,
-  call: Call,
-): Promise<Events.ListTagsForResourceResponse> {
+export const listTagsForResource: Serves<"ListTagsForResource"> = async (context, { ResourceARN }, call) => {
   const tags = await withResource(context, ResourceARN, call, (tx) => listTags(tx, ResourceARN));
   return { Tags: tags.map(([Key, Value]) => ({ Key, Value })) };
-}
+};
 
 /** Only buses and rules have tags. */
 function withResource<Result>(

@@ -1,10 +1,8 @@
-import type * as Events from "@aws-sdk/client-eventbridge";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { pageAfter, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { buses } from "../buses/store.ts";
-import type { EventsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { busNamed, NAME_LIMITS, pageRequest, ruleNamed } from "../requests.ts";
 import { changeRule } from "../rules/changes.ts";
 import { ARN_LIMITS, checkTarget } from "../rules/check-target.ts";
@@ -12,11 +10,7 @@ import { deleteTargets, requireRule, ruleNamesWithTarget, saveTarget, targetsOf 
 
 const MAX_TARGETS = 5;
 
-export function putTargets(
-  context: EventsContext,
-  input: Input<Events.PutTargetsRequest>,
-  call: Call,
-): Promise<Events.PutTargetsResponse> {
+export const putTargets: Serves<"PutTargets"> = (context, input, call) => {
   const id = ruleNamed(input.Rule, input.EventBusName, call);
   checkConstraints([["targets", input.Targets, { min: 1, max: 100 }]]);
   for (const [index, target] of input.Targets.entries()) checkTarget(id, target, `targets.${index + 1}.member`);
@@ -27,41 +21,29 @@ export function putTargets(
     }
     return { FailedEntryCount: 0, FailedEntries: [] };
   });
-}
+};
 
-export function removeTargets(
-  context: EventsContext,
-  input: Input<Events.RemoveTargetsRequest>,
-  call: Call,
-): Promise<Events.RemoveTargetsResponse> {
+export const removeTargets: Serves<"RemoveTargets"> = (context, input, call) => {
   checkConstraints([["ids", input.Ids, { min: 1, max: 100 }]]);
   checkConstraints(input.Ids.map((id, index) => [`ids.${index + 1}.member`, id, NAME_LIMITS]));
   return changeRule(context, ruleNamed(input.Rule, input.EventBusName, call), call, async (rule, tx) => {
     await deleteTargets(tx, rule, input.Ids);
     return { FailedEntryCount: 0, FailedEntries: [] };
   });
-}
+};
 
-export async function listTargetsByRule(
-  { core }: EventsContext,
-  input: Input<Events.ListTargetsByRuleRequest>,
-  call: Call,
-): Promise<Events.ListTargetsByRuleResponse> {
+export const listTargetsByRule: Serves<"ListTargetsByRule"> = async ({ core }, input, call) => {
   const [reader, { after, size }] = [call.tx ?? core.db, pageRequest(input, call)];
   const rule = await requireRule(reader, ruleNamed(input.Rule, input.EventBusName, call));
   const { items, nextToken } = pageAfter(await targetsOf(reader, rule), after, size, ({ Id }) => Id);
   return { Targets: items, NextToken: nextToken };
-}
+};
 
-export async function listRuleNamesByTarget(
-  { core }: EventsContext,
-  input: Input<Events.ListRuleNamesByTargetRequest>,
-  call: Call,
-): Promise<Events.ListRuleNamesByTargetResponse> {
+export const listRuleNamesByTarget: Serves<"ListRuleNamesByTarget"> = async ({ core }, input, call) => {
   checkConstraints([["targetArn", input.TargetArn, ARN_LIMITS]]);
   const [reader, request] = [call.tx ?? core.db, pageRequest(input, call)];
   const bus = await buses.require(reader, busNamed(input.EventBusName, call));
   const names = await ruleNamesWithTarget(reader, bus.name, input.TargetArn, request);
   const { items, nextToken } = toPage(names, request.size, (name) => [name]);
   return { RuleNames: items, NextToken: nextToken };
-}
+};

@@ -4,29 +4,21 @@ import { type Constraint, checkConstraints } from "../../../core/aws/constraints
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { KIB, MIB } from "../../../core/values/sizes.ts";
-import type { FirehoseContext } from "../context.ts";
+import type { FirehoseContext, Serves } from "../context.ts";
 import { invalidArgument, streamNotFound } from "../errors.ts";
 import { requireStream, type Stream } from "../streams.ts";
 
 const RECORD_LIMITS = { max: 1000 * KIB, sensitive: true };
 const MAX_BATCH_BYTES = 4 * MIB;
 
-export async function putRecord(
-  context: FirehoseContext,
-  input: Input<Sdk.PutRecordInput>,
-  call: Call,
-): Promise<Sdk.PutRecordOutput> {
+export const putRecord: Serves<"PutRecord"> = async (context, input, call) => {
   checkConstraints([["record.data", input.Record.Data, RECORD_LIMITS]]);
   const stream = await directStream(context, input.DeliveryStreamName, call);
   await store(context, stream, [input.Record], call);
   return { RecordId: randomUUID(), Encrypted: stream.encryption !== undefined };
-}
+};
 
-export async function putRecordBatch(
-  context: FirehoseContext,
-  { DeliveryStreamName, Records }: Input<Sdk.PutRecordBatchInput>,
-  call: Call,
-): Promise<Sdk.PutRecordBatchOutput> {
+export const putRecordBatch: Serves<"PutRecordBatch"> = async (context, { DeliveryStreamName, Records }, call) => {
   checkConstraints([["records", Records, { min: 1, max: 500, sensitive: true }]]);
   checkConstraints(
     Records.map(({ Data }, index): Constraint => [`records.${index + 1}.member.data`, Data, RECORD_LIMITS]),
@@ -48,7 +40,7 @@ export async function putRecordBatch(
       failed ? { ErrorCode: "ServiceUnavailableException", ErrorMessage: "Slow down." } : { RecordId: randomUUID() },
     ),
   };
-}
+};
 
 async function directStream({ core }: FirehoseContext, name: string, call: Call): Promise<Stream> {
   const stream = await requireStream(call.tx ?? core.db, name, call);

@@ -9,7 +9,7 @@ import { AwsError } from "../../../core/errors.ts";
 import { deleteProgress } from "../../../polling/stream/checkpoints.ts";
 import { findStart } from "../../../polling/stream/kinds.ts";
 import { type BufferRow, remove } from "../buffers.ts";
-import type { FirehoseContext } from "../context.ts";
+import type { FirehoseContext, Serves } from "../context.ts";
 import { checkedDestination, type Destination } from "../destination.ts";
 import { invalidArgument, streamNotFound, unsupported } from "../errors.ts";
 import {
@@ -29,11 +29,7 @@ interface Named {
   DeliveryStreamName: string;
 }
 
-export async function createDeliveryStream(
-  context: FirehoseContext,
-  input: Input<Sdk.CreateDeliveryStreamInput>,
-  call: Call,
-): Promise<Sdk.CreateDeliveryStreamOutput> {
+export const createDeliveryStream: Serves<"CreateDeliveryStream"> = async (context, input, call) => {
   const { core, pollers } = context;
   const { DeliveryStreamName, Tags = [], DeliveryStreamEncryptionConfigurationInput: encryption } = input;
   const arn = checkedArn(DeliveryStreamName, call);
@@ -56,9 +52,9 @@ export async function createDeliveryStream(
     if (source) pollers.announce(tx, id);
   });
   return { DeliveryStreamARN: arn };
-}
+};
 
-export async function deleteDeliveryStream(context: FirehoseContext, input: Named, call: Call): Promise<void> {
+export const deleteDeliveryStream: Serves<"DeleteDeliveryStream"> = async (context, input, call) => {
   const { core, pollers } = context;
   await withStream(context, input, call, async (tx, { id, arn, source }) => {
     tx.useReserve();
@@ -70,7 +66,7 @@ export async function deleteDeliveryStream(context: FirehoseContext, input: Name
     await deleteTags(tx, arn);
     if (source) pollers.announce(tx, id);
   });
-}
+};
 
 export async function describeDeliveryStream({ core }: FirehoseContext, input: Named, call: Call): Promise<object> {
   const stream = await requireStream(call.tx ?? core.db, input.DeliveryStreamName, call);
@@ -106,11 +102,11 @@ export async function describeDeliveryStream({ core }: FirehoseContext, input: N
   };
 }
 
-export async function listDeliveryStreams(
-  { core }: FirehoseContext,
-  { Limit = 10, DeliveryStreamType: type, ExclusiveStartDeliveryStreamName: after }: Sdk.ListDeliveryStreamsInput,
-  call: Call,
-): Promise<Sdk.ListDeliveryStreamsOutput> {
+export const listDeliveryStreams: Serves<"ListDeliveryStreams"> = async (
+  { core },
+  { Limit = 10, DeliveryStreamType: type, ExclusiveStartDeliveryStreamName: after },
+  call,
+) => {
   checkConstraints([["limit", Limit, { min: 1, max: 10_000 }]]);
   const first = streamArn(call.region, "");
   const polls = type === undefined ? [0, 1] : [["DirectPut", "KinesisStreamAsSource"].indexOf(type)];
@@ -126,14 +122,10 @@ export async function listDeliveryStreams(
     DeliveryStreamNames: rows.slice(0, Limit).map(({ arn }) => arn.slice(first.length)),
     HasMoreDeliveryStreams: rows.length > Limit,
   };
-}
+};
 
 /** What the update leaves out stays as it is. */
-export async function updateDestination(
-  context: FirehoseContext,
-  input: Input<Sdk.UpdateDestinationInput>,
-  call: Call,
-): Promise<void> {
+export const updateDestination: Serves<"UpdateDestination"> = async (context, input, call) => {
   const [{ S3BackupUpdate, ...update }, path] = onlyDestination<Input<Sdk.ExtendedS3DestinationUpdate>>(
     input,
     "Update",
@@ -152,20 +144,16 @@ export async function updateDestination(
     const destination = checkedDestination({ ...old, ...update, S3BackupConfiguration } as Destination, path);
     await saveStream(tx, { ...stream, destination, version: version + 1, updatedMs: context.core.clock.nowMs() });
   });
-}
+};
 
-export function startDeliveryStreamEncryption(
-  context: FirehoseContext,
-  input: Input<Sdk.StartDeliveryStreamEncryptionInput>,
-  call: Call,
-): Promise<void> {
+export const startDeliveryStreamEncryption: Serves<"StartDeliveryStreamEncryption"> = (context, input, call) => {
   const encryption = input.DeliveryStreamEncryptionConfigurationInput ?? { KeyType: "AWS_OWNED_CMK" };
   return withStream(context, input, call, (tx, stream) => saveStream(tx, { ...stream, encryption }));
-}
+};
 
-export function stopDeliveryStreamEncryption(context: FirehoseContext, input: Named, call: Call): Promise<void> {
+export const stopDeliveryStreamEncryption: Serves<"StopDeliveryStreamEncryption"> = (context, input, call) => {
   return withStream(context, input, call, (tx, stream) => saveStream(tx, { ...stream, encryption: undefined }));
-}
+};
 
 function withStream(
   { pollers }: FirehoseContext,

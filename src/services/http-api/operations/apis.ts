@@ -7,7 +7,7 @@ import { withTags } from "../../../gateway/tags.ts";
 import { checkCors } from "../cors.ts";
 import { changeApi, putIntegration, putRoute } from "../edits.ts";
 import { applyDefinition } from "../import.ts";
-import { DEFAULT, type HttpApi, type HttpApiContext, pageIn, targetOf } from "../model.ts";
+import { DEFAULT, type HttpApi, type HttpApiContext, pageIn, type Serves, targetOf } from "../model.ts";
 import { URL_PREFIX, WEBSOCKET_PREFIX } from "../schema.ts";
 import { changing, reading } from "./on-api.ts";
 
@@ -15,7 +15,7 @@ const ROUTE_SELECTION = "$request.method $request.path";
 
 type Settings = Omit<V2.UpdateApiRequest, "ApiId">;
 
-export function createApi(context: HttpApiContext, input: Input<V2.CreateApiRequest>, call: Call): Promise<V2.Api> {
+export const createApi: Serves<"CreateApi"> = (context, input, call) => {
   check(["protocolType", input.ProtocolType, { oneOf: ["HTTP", "WEBSOCKET"] }]);
   return create(context, call, (api, tx) => {
     api.isWebSocket = input.ProtocolType === "WEBSOCKET";
@@ -28,55 +28,43 @@ export function createApi(context: HttpApiContext, input: Input<V2.CreateApiRequ
     const { createdMs } = api;
     api.stages.push({ StageName: DEFAULT, AutoDeploy: true, ApiGatewayManaged: true, createdMs, updatedMs: createdMs });
   });
-}
+};
 
-export async function importApi(
-  context: HttpApiContext,
-  input: Input<V2.ImportApiRequest>,
-  call: Call,
-): Promise<V2.Api> {
+export const importApi: Serves<"ImportApi"> = async (context, input, call) => {
   const definition = await read(context, input, call);
   if (!definition.info.name) throw badRequest("Invalid OpenAPI input: info.title is missing.");
   return create(context, call, (api) => applyDefinition(api, definition, input.Basepath));
-}
+};
 
-export async function reimportApi(
-  context: HttpApiContext,
-  input: Input<V2.ReimportApiRequest>,
-  call: Call,
-): Promise<V2.Api> {
+export const reimportApi: Serves<"ReimportApi"> = async (context, input, call) => {
   const definition = await read(context, input, call);
   return changeApi(context, input.ApiId, call, (api) => {
     if (api.isWebSocket) throw badRequest("A WebSocket API cannot be imported.");
     applyDefinition(api, definition, input.Basepath);
     return describe(api, call);
   });
-}
+};
 
-export const getApi = reading<V2.GetApiRequest, V2.Api>((api, _input, _context, call) => describe(api, call));
+export const getApi = reading<"GetApi">((api, _input, _context, call) => describe(api, call));
 
-export async function getApis(
-  { apis }: HttpApiContext,
-  input: V2.GetApisRequest,
-  call: Call,
-): Promise<V2.GetApisResponse> {
+export const getApis: Serves<"GetApis"> = async ({ apis }, input, call) => {
   const { items, nextToken } = await apis.list(pageIn(input), call);
   return { Items: items.map((api) => describe(api, call)), NextToken: nextToken };
-}
+};
 
-export const updateApi = changing<V2.UpdateApiRequest, V2.Api>((api, input, _context, call) => {
+export const updateApi = changing<"UpdateApi">((api, input, _context, call) => {
   applySettings(api, input);
   if (input.Target || input.RouteKey) quickCreate(api, input);
   return describe(api, call);
 });
 
-export const deleteCorsConfiguration = changing<V2.DeleteCorsConfigurationRequest>(({ settings }) => {
+export const deleteCorsConfiguration = changing<"DeleteCorsConfiguration">(({ settings }) => {
   settings.CorsConfiguration = undefined;
 });
 
-export function deleteApi({ apis }: HttpApiContext, input: Input<V2.DeleteApiRequest>, call: Call): Promise<void> {
+export const deleteApi: Serves<"DeleteApi"> = ({ apis }, input, call) => {
   return apis.delete(input.ApiId, call);
-}
+};
 
 function read(
   context: HttpApiContext,

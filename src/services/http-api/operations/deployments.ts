@@ -5,36 +5,32 @@ import { snapshotOf } from "../edits.ts";
 import { pageIn, requireStage } from "../model.ts";
 import { changing, reading } from "./on-api.ts";
 
-export const createDeployment = changing<V2.CreateDeploymentRequest, V2.Deployment>(
-  async (api, input, { apis }, { tx }) => {
-    if (!api.routes.some(({ Target }) => Target))
-      throw badRequest("Unable to deploy API because no valid routes exist in this API");
-    const deployment = await apis.deploy(tx, api.id, snapshotOf(api), input.Description);
-    const { id: DeploymentId, createdMs: updatedMs } = deployment;
-    if (input.StageName) Object.assign(requireStage(api, input.StageName), { DeploymentId, updatedMs });
-    return describe(deployment);
-  },
-);
+export const createDeployment = changing<"CreateDeployment">(async (api, input, { apis }, { tx }) => {
+  if (!api.routes.some(({ Target }) => Target))
+    throw badRequest("Unable to deploy API because no valid routes exist in this API");
+  const deployment = await apis.deploy(tx, api.id, snapshotOf(api), input.Description);
+  const { id: DeploymentId, createdMs: updatedMs } = deployment;
+  if (input.StageName) Object.assign(requireStage(api, input.StageName), { DeploymentId, updatedMs });
+  return describe(deployment);
+});
 
-export const getDeployment = reading<V2.GetDeploymentRequest, V2.Deployment>(async ({ id }, input, { apis }, call) =>
+export const getDeployment = reading<"GetDeployment">(async ({ id }, input, { apis }, call) =>
   describe(await apis.requireDeployment(id, input.DeploymentId, call)),
 );
 
-export const getDeployments = reading<V2.GetDeploymentsRequest, V2.GetDeploymentsResponse>(
-  async ({ id }, input, { apis }, call) => {
-    const { items, nextToken } = await apis.listDeployments(id, pageIn(input), call);
-    return { Items: items.map(describe), NextToken: nextToken };
-  },
-);
+export const getDeployments = reading<"GetDeployments">(async ({ id }, input, { apis }, call) => {
+  const { items, nextToken } = await apis.listDeployments(id, pageIn(input), call);
+  return { Items: items.map(describe), NextToken: nextToken };
+});
 
-export const updateDeployment = changing<V2.UpdateDeploymentRequest, V2.Deployment>(
+export const updateDeployment = changing<"UpdateDeployment">(
   async ({ id }, { DeploymentId, Description }, { apis }, call) => {
     if (Description !== undefined) await apis.setDeploymentDescription(call.tx, id, DeploymentId, Description);
     return describe(await apis.requireDeployment(id, DeploymentId, call));
   },
 );
 
-export const deleteDeployment = changing<V2.DeleteDeploymentRequest>(({ id, stages }, input, { apis }, { tx }) => {
+export const deleteDeployment = changing<"DeleteDeployment">(({ id, stages }, input, { apis }, { tx }) => {
   const usedIds = stages.map(({ DeploymentId }) => DeploymentId);
   return apis.deleteDeployment(tx, id, input.DeploymentId, usedIds);
 });

@@ -1,26 +1,21 @@
-import type * as V2 from "@aws-sdk/client-apigatewayv2";
 import { conflict } from "../../../gateway/requests.ts";
 import { putIntegration } from "../edits.ts";
 import { listed, requireIntegration, targetOf } from "../model.ts";
 import { changing, reading } from "./on-api.ts";
 
-export const createIntegration = changing<V2.CreateIntegrationRequest, V2.Integration>((api, fields) =>
-  putIntegration(api, fields),
-);
+export const createIntegration = changing<"CreateIntegration">((api, fields) => putIntegration(api, fields));
 
-export const updateIntegration = changing<V2.UpdateIntegrationRequest, V2.Integration>((api, fields) =>
+export const updateIntegration = changing<"UpdateIntegration">((api, fields) =>
   putIntegration(api, fields, requireIntegration(api, fields.IntegrationId)),
 );
 
-export const getIntegration = reading<V2.GetIntegrationRequest, V2.Integration>((api, input) =>
-  requireIntegration(api, input.IntegrationId),
-);
+export const getIntegration = reading<"GetIntegration">((api, input) => requireIntegration(api, input.IntegrationId));
 
-export const getIntegrations = reading<V2.GetIntegrationsRequest, V2.GetIntegrationsResponse>((api, input) =>
+export const getIntegrations = reading<"GetIntegrations">((api, input) =>
   listed(input, api.integrations, (one) => one.IntegrationId),
 );
 
-export const deleteIntegration = changing<V2.DeleteIntegrationRequest>((api, input) => {
+export const deleteIntegration = changing<"DeleteIntegration">((api, input) => {
   const integration = requireIntegration(api, input.IntegrationId);
   const users = api.routes.filter(({ Target }) => Target === targetOf(integration)).map(({ RouteId }) => RouteId);
   if (users.length > 0)

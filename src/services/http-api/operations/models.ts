@@ -1,27 +1,24 @@
-import type * as V2 from "@aws-sdk/client-apigatewayv2";
 import { findBy } from "../../../gateway/maps.ts";
 import { conflict, found, newId } from "../../../gateway/requests.ts";
 import { checkModel } from "../../../gateway/schemas.ts";
 import { type HttpApi, listed, type Model, requireWebSocket } from "../model.ts";
 import { changing, reading } from "./on-api.ts";
 
-export const createModel = changing<V2.CreateModelRequest, V2.Model>((api, fields) =>
+export const createModel = changing<"CreateModel">((api, fields) =>
   putModel(requireWebSocket(api, "Models"), { ...fields, ModelId: newId(6) }),
 );
 
-export const updateModel = changing<V2.UpdateModelRequest, V2.Model>((api, fields) => {
+export const updateModel = changing<"UpdateModel">((api, fields) => {
   const model = requireModel(api, fields.ModelId);
   if (fields.Name !== undefined && fields.Name !== model.Name) checkUnused(api, model);
   return putModel(api, { ...model, ...fields });
 });
 
-export const getModel = reading<V2.GetModelRequest, V2.Model>((api, input) => requireModel(api, input.ModelId));
+export const getModel = reading<"GetModel">((api, input) => requireModel(api, input.ModelId));
 
-export const getModels = reading<V2.GetModelsRequest, V2.GetModelsResponse>((api, input) =>
-  listed(input, api.models, (one) => one.ModelId),
-);
+export const getModels = reading<"GetModels">((api, input) => listed(input, api.models, (one) => one.ModelId));
 
-export const deleteModel = changing<V2.DeleteModelRequest>((api, input) => {
+export const deleteModel = changing<"DeleteModel">((api, input) => {
   const model = requireModel(api, input.ModelId);
   checkUnused(api, model);
   api.models = api.models?.filter((one) => one !== model);

@@ -1,23 +1,29 @@
 // Most operations read or change the API that their request names. Each gets the request's other members.
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { InputOf, OperationName } from "../../../core/calls/api.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { CallInTx } from "../../../gateway/store.ts";
 import { changeApi } from "../edits.ts";
-import type { HttpApi, HttpApiContext } from "../model.ts";
+import type { HttpApi, HttpApiContext, Serves } from "../model.ts";
 
-type OnApi<Request> = Input<Request> & { ApiId: string };
-type Work<Request, Reply, Where> = (
+type Names = OperationName<"http-api">;
+type OnApi<Name extends Names> = Omit<InputOf<"http-api", Name>, "ApiId"> & { ApiId: string };
+type Work<Name extends Names, Where> = (
   api: HttpApi,
-  fields: Omit<OnApi<Request>, "ApiId">,
+  fields: Omit<OnApi<Name>, "ApiId">,
   context: HttpApiContext,
   call: Where,
-) => Reply | Promise<Reply>;
+) => ReturnType<Serves<Name>>;
 
-export function reading<Request extends object, Reply>(read: Work<Request, Reply, Call>) {
-  return async (context: HttpApiContext, { ApiId, ...fields }: OnApi<Request>, call: Call): Promise<Reply> =>
-    read(await context.apis.require(ApiId, call), fields, context, call);
+export function reading<Name extends Names>(read: Work<Name, Call>): Serves<Name> {
+  return async (context, input: unknown, call) => {
+    const { ApiId, ...fields } = input as OnApi<Name>;
+    return read(await context.apis.require(ApiId, call), fields, context, call);
+  };
 }
 
-export function changing<Request extends object, Reply = void>(edit: Work<Request, Reply, CallInTx>) {
-  return (context: HttpApiContext, { ApiId, ...fields }: OnApi<Request>, call: Call): Promise<Reply> =>
-    changeApi(context, ApiId, call, (api, tx) => edit(api, fields, context, { ...call, tx }));
+export function changing<Name extends Names>(edit: Work<Name, CallInTx>): Serves<Name> {
+  return (context, input: unknown, call) => {
+    const { ApiId, ...fields } = input as OnApi<Name>;
+    return changeApi(context, ApiId, call, (api, tx) => edit(api, fields, context, { ...call, tx }));
+  };
 }

@@ -14,56 +14,48 @@ const MAX_RESPONSES = 100;
 type RoutePlace = { RouteId: string; RouteResponseId: string };
 type IntegrationPlace = { IntegrationId: string; IntegrationResponseId: string };
 
-export const createRouteResponse = changing<V2.CreateRouteResponseRequest, V2.RouteResponse>(
-  (api, { RouteId, ...fields }) => {
-    checkRouteResponseKey(fields.RouteResponseKey);
-    const route = requireRoute(requireWebSocket(api, "Route responses"), RouteId);
-    if (route.responses?.length) throw conflict("RouteResponse with key $default already exists for this route");
-    const response = { ...fields, RouteResponseId: newId(6) };
-    route.responses = [response];
-    return response;
-  },
-);
+export const createRouteResponse = changing<"CreateRouteResponse">((api, { RouteId, ...fields }) => {
+  checkRouteResponseKey(fields.RouteResponseKey);
+  const route = requireRoute(requireWebSocket(api, "Route responses"), RouteId);
+  if (route.responses?.length) throw conflict("RouteResponse with key $default already exists for this route");
+  const response = { ...fields, RouteResponseId: newId(6) };
+  route.responses = [response];
+  return response;
+});
 
-export const updateRouteResponse = changing<V2.UpdateRouteResponseRequest, V2.RouteResponse>((api, input) => {
+export const updateRouteResponse = changing<"UpdateRouteResponse">((api, input) => {
   const { RouteId: _routeId, ...fields } = input;
   checkRouteResponseKey(fields.RouteResponseKey);
   return Object.assign(routeResponse(api, input), fields);
 });
 
-export const getRouteResponse = reading<V2.GetRouteResponseRequest, V2.RouteResponse>(routeResponse);
+export const getRouteResponse = reading<"GetRouteResponse">(routeResponse);
 
-export const getRouteResponses = reading<V2.GetRouteResponsesRequest, V2.GetRouteResponsesResponse>((api, input) => ({
+export const getRouteResponses = reading<"GetRouteResponses">((api, input) => ({
   Items: requireRoute(api, input.RouteId).responses ?? [],
 }));
 
-export const deleteRouteResponse = changing<V2.DeleteRouteResponseRequest>((api, input) => {
+export const deleteRouteResponse = changing<"DeleteRouteResponse">((api, input) => {
   routeResponse(api, input);
   requireRoute(api, input.RouteId).responses = undefined;
 });
 
-export const createIntegrationResponse = changing<V2.CreateIntegrationResponseRequest, V2.IntegrationResponse>(
-  (api, { IntegrationId, ...fields }) =>
-    putIntegrationResponse(api, IntegrationId, { ...fields, IntegrationResponseId: newId(6) }),
+export const createIntegrationResponse = changing<"CreateIntegrationResponse">((api, { IntegrationId, ...fields }) =>
+  putIntegrationResponse(api, IntegrationId, { ...fields, IntegrationResponseId: newId(6) }),
 );
 
-export const updateIntegrationResponse = changing<V2.UpdateIntegrationResponseRequest, V2.IntegrationResponse>(
-  (api, input) => {
-    const { IntegrationId, ...fields } = input;
-    return putIntegrationResponse(api, IntegrationId, { ...integrationResponse(api, input), ...fields });
-  },
+export const updateIntegrationResponse = changing<"UpdateIntegrationResponse">((api, input) => {
+  const { IntegrationId, ...fields } = input;
+  return putIntegrationResponse(api, IntegrationId, { ...integrationResponse(api, input), ...fields });
+});
+
+export const getIntegrationResponse = reading<"GetIntegrationResponse">(integrationResponse);
+
+export const getIntegrationResponses = reading<"GetIntegrationResponses">((api, input) =>
+  listed(input, requireIntegration(api, input.IntegrationId).responses, (one) => one.IntegrationResponseId ?? ""),
 );
 
-export const getIntegrationResponse = reading<V2.GetIntegrationResponseRequest, V2.IntegrationResponse>(
-  integrationResponse,
-);
-
-export const getIntegrationResponses = reading<V2.GetIntegrationResponsesRequest, V2.GetIntegrationResponsesResponse>(
-  (api, input) =>
-    listed(input, requireIntegration(api, input.IntegrationId).responses, (one) => one.IntegrationResponseId ?? ""),
-);
-
-export const deleteIntegrationResponse = changing<V2.DeleteIntegrationResponseRequest>((api, input) => {
+export const deleteIntegrationResponse = changing<"DeleteIntegrationResponse">((api, input) => {
   const [integration, response] = [requireIntegration(api, input.IntegrationId), integrationResponse(api, input)];
   integration.responses = integration.responses?.filter((one) => one !== response);
 });

@@ -13,7 +13,7 @@ const MAX_STAGES = 10;
 
 type StageFields = Input<Omit<V2.UpdateStageRequest, "ApiId">>;
 
-export const createStage = changing<V2.CreateStageRequest, V2.Stage>((api, { Tags, ...fields }, context, call) => {
+export const createStage = changing<"CreateStage">((api, { Tags, ...fields }, context, call) => {
   const { StageName } = fields;
   if (!/^(?:\$default|[\w-]{1,128})$/.test(StageName))
     throw badRequest("Stage name only allows a-zA-Z0-9_- or $default");
@@ -25,27 +25,25 @@ export const createStage = changing<V2.CreateStageRequest, V2.Stage>((api, { Tag
   return applyFields(context, call, api, stage, fields);
 });
 
-export const updateStage = changing<V2.UpdateStageRequest, V2.Stage>((api, fields, context, call) =>
+export const updateStage = changing<"UpdateStage">((api, fields, context, call) =>
   applyFields(context, call, api, requireStage(api, fields.StageName), fields),
 );
 
-export const getStage = reading<V2.GetStageRequest, V2.Stage>((api, input) =>
-  describe(requireStage(api, input.StageName)),
-);
+export const getStage = reading<"GetStage">((api, input) => describe(requireStage(api, input.StageName)));
 
-export const getStages = reading<V2.GetStagesRequest, V2.GetStagesResponse>((api, input) =>
+export const getStages = reading<"GetStages">((api, input) =>
   listed(input, api.stages.map(describe), ({ StageName = "" }) => StageName),
 );
 
-export const deleteStage = changing<V2.DeleteStageRequest>((api, input) => {
+export const deleteStage = changing<"DeleteStage">((api, input) => {
   api.stages.splice(api.stages.indexOf(requireStage(api, input.StageName)), 1);
 });
 
-export const deleteAccessLogSettings = changing<V2.DeleteAccessLogSettingsRequest>((api, input) => {
+export const deleteAccessLogSettings = changing<"DeleteAccessLogSettings">((api, input) => {
   requireStage(api, input.StageName).AccessLogSettings = undefined;
 });
 
-export const deleteRouteSettings = changing<V2.DeleteRouteSettingsRequest>((api, input) => {
+export const deleteRouteSettings = changing<"DeleteRouteSettings">((api, input) => {
   const stage = requireStage(api, input.StageName);
   stage.RouteSettings = without(stage.RouteSettings, input.RouteKey);
 });

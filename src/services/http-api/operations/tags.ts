@@ -1,30 +1,21 @@
-import type * as V2 from "@aws-sdk/client-apigatewayv2";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { type TextMap, without } from "../../../gateway/maps.ts";
 import { parseTagArn, withTags } from "../../../gateway/tags.ts";
-import { type HttpApiContext, requireStage } from "../model.ts";
+import { type HttpApiContext, requireStage, type Serves } from "../model.ts";
 
-export async function getTags(
-  { apis }: HttpApiContext,
-  input: Input<V2.GetTagsRequest>,
-  call: Call,
-): Promise<V2.GetTagsResponse> {
+export const getTags: Serves<"GetTags"> = async ({ apis }, input, call) => {
   const { apiId, stageName } = parseTagArn(input.ResourceArn, "apis");
   const api = await apis.require(apiId, call);
   return { Tags: (stageName ? requireStage(api, stageName) : api).Tags ?? {} };
-}
+};
 
-export function tagResource(context: HttpApiContext, input: Input<V2.TagResourceRequest>, call: Call): Promise<void> {
+export const tagResource: Serves<"TagResource"> = (context, input, call) => {
   return changeTags(context, input.ResourceArn, call, (tags) => withTags(tags, input.Tags));
-}
+};
 
-export function untagResource(
-  context: HttpApiContext,
-  input: Input<V2.UntagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = (context, input, call) => {
   return changeTags(context, input.ResourceArn, call, (tags) => without(tags, ...input.TagKeys));
-}
+};
 
 function changeTags(
   { apis }: HttpApiContext,

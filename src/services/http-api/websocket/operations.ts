@@ -1,6 +1,7 @@
 // The management API. A connection's ID is unique on the server, so the endpoint's own path does not matter.
-import type * as Management from "@aws-sdk/client-apigatewaymanagementapi";
-import type { Call, Input } from "../../../core/calls/call.ts";
+
+import type { Implementation, OperationName } from "../../../core/calls/api.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { toBuffer } from "../../../wire/document.ts";
 import type { HttpApiContext } from "../model.ts";
@@ -9,11 +10,13 @@ import { MAX_MESSAGE_BYTES } from "./link.ts";
 import { countMessage, stageOf } from "./routing.ts";
 import { DELETED } from "./switchboard.ts";
 
-export async function postToConnection(
-  context: HttpApiContext,
-  { ConnectionId, Data }: Input<Management.PostToConnectionRequest>,
-  call: Call,
-): Promise<void> {
+type Serves<Name extends OperationName<"websocket-management">> = Implementation<
+  "websocket-management",
+  Name,
+  HttpApiContext
+>;
+
+export const postToConnection: Serves<"PostToConnection"> = async (context, { ConnectionId, Data }, call) => {
   const { switchboard } = context;
   const data = toBuffer(Data);
   if (data.length > MAX_MESSAGE_BYTES)
@@ -25,32 +28,24 @@ export async function postToConnection(
   else if (!(await switchboard.relay(ConnectionId, data, call.tx))) throw gone(ConnectionId);
   const { api, stage } = await stageOf(context, connection);
   if (api && stage) countMessage(api, stage, data);
-}
+};
 
-export async function getConnection(
-  context: HttpApiContext,
-  input: Input<Management.GetConnectionRequest>,
-  call: Call,
-): Promise<Management.GetConnectionResponse> {
+export const getConnection: Serves<"GetConnection"> = async (context, input, call) => {
   const { connection, activeMs } = await requireConnection(context, input.ConnectionId, call);
   return {
     ConnectedAt: new Date(connection.connectedMs),
     LastActiveAt: new Date(activeMs),
     Identity: { SourceIp: connection.sourceIp, UserAgent: connection.userAgent },
   };
-}
+};
 
-export async function deleteConnection(
-  context: HttpApiContext,
-  { ConnectionId }: Input<Management.DeleteConnectionRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteConnection: Serves<"DeleteConnection"> = async (context, { ConnectionId }, call) => {
   const { switchboard } = context;
   await requireConnection(context, ConnectionId, call);
   const link = switchboard.links.get(ConnectionId);
   if (link) await link.close(DELETED);
   else if (!(await switchboard.relay(ConnectionId, null, call.tx))) throw gone(ConnectionId);
-}
+};
 
 async function requireConnection(
   { core, switchboard }: HttpApiContext,

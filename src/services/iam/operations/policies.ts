@@ -1,8 +1,7 @@
 import type * as Iam from "@aws-sdk/client-iam";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { IamContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkedDocument, documentSize } from "../policy-document.ts";
 import { addTags, isAwsPolicy, limitExceeded, newEntity, page, tagsOf } from "../requests.ts";
 import {
@@ -24,11 +23,7 @@ const MAX_POLICY_CHARS = 6144;
 
 type Version = StoredPolicy["versions"][number];
 
-export async function createPolicy(
-  { db, clock, roles }: IamContext,
-  input: Input<Iam.CreatePolicyRequest>,
-  call: Call,
-): Promise<Iam.CreatePolicyResponse> {
+export const createPolicy: Serves<"CreatePolicy"> = async ({ db, clock, roles }, input, call) => {
   const entity = newEntity("policy", input.PolicyName, input, clock.nowMs());
   const policy: StoredPolicy = { ...entity, versions: [], defaultVersionId: "v1", lastVersionNumber: 0 };
   addVersion(policy, input.PolicyDocument, entity.createdMs);
@@ -41,23 +36,15 @@ export async function createPolicy(
     roles.changed(tx);
     return { Policy: { ...(await describe(tx, policy)), Tags: input.Tags } };
   }, call.tx);
-}
+};
 
-export async function getPolicy(
-  { db }: IamContext,
-  input: Input<Iam.GetPolicyRequest>,
-  call: Call,
-): Promise<Iam.GetPolicyResponse> {
+export const getPolicy: Serves<"GetPolicy"> = async ({ db }, input, call) => {
   const reader = call.tx ?? db;
   const policy = await requireEntity(reader, "policy", input.PolicyArn);
   return { Policy: { ...(await describe(reader, policy)), Tags: await tagsOf(reader, policy.arn) } };
-}
+};
 
-export async function listPolicies(
-  { db }: IamContext,
-  input: Iam.ListPoliciesRequest,
-  call: Call,
-): Promise<Iam.ListPoliciesResponse> {
+export const listPolicies: Serves<"ListPolicies"> = async ({ db }, input, call) => {
   const reader = call.tx ?? db;
   const [policies, end] = await page<StoredPolicy>(
     input,
@@ -68,9 +55,9 @@ export async function listPolicies(
   const described: Iam.Policy[] = [];
   for (const policy of policies) described.push({ ...(await describe(reader, policy)), Description: undefined });
   return { Policies: described.filter(({ AttachmentCount }) => !input.OnlyAttached || AttachmentCount), ...end };
-}
+};
 
-export function deletePolicy(context: IamContext, input: Input<Iam.DeletePolicyRequest>, call: Call): Promise<void> {
+export const deletePolicy: Serves<"DeletePolicy"> = (context, input, call) => {
   return withEntity(context, call, ["policy", input.PolicyArn], async (policy, tx) => {
     if ((await attachmentCount(tx, policy.arn)) > 0) throw conflict("Cannot delete a policy attached to entities.");
     if (policy.versions.length > 1) {
@@ -80,13 +67,9 @@ export function deletePolicy(context: IamContext, input: Input<Iam.DeletePolicyR
     }
     await deleteEntity(tx, "policy", policy);
   });
-}
+};
 
-export async function listEntitiesForPolicy(
-  { db }: IamContext,
-  input: Input<Iam.ListEntitiesForPolicyRequest>,
-  call: Call,
-): Promise<Iam.ListEntitiesForPolicyResponse> {
+export const listEntitiesForPolicy: Serves<"ListEntitiesForPolicy"> = async ({ db }, input, call) => {
   const { PolicyArn, EntityFilter = "Role", PathPrefix = "/" } = input;
   const reader = call.tx ?? db;
   if (!isAwsPolicy(PolicyArn)) await requireEntity(reader, "policy", PolicyArn);
@@ -99,60 +82,40 @@ export async function listEntitiesForPolicy(
     .filter(({ path }) => path.startsWith(PathPrefix))
     .map(({ name, id }) => ({ RoleName: name, RoleId: id }));
   return { PolicyRoles, PolicyGroups: [], PolicyUsers: [], ...end };
-}
+};
 
-export function createPolicyVersion(
-  context: IamContext,
-  input: Input<Iam.CreatePolicyVersionRequest>,
-  call: Call,
-): Promise<Iam.CreatePolicyVersionResponse> {
+export const createPolicyVersion: Serves<"CreatePolicyVersion"> = (context, input, call) => {
   return withEntity(context, call, ["policy", input.PolicyArn], (policy) => {
     const version = addVersion(policy, input.PolicyDocument, context.clock.nowMs());
     if (input.SetAsDefault) policy.defaultVersionId = version.id;
     return { PolicyVersion: describeVersion(policy, version) };
   });
-}
+};
 
-export async function getPolicyVersion(
-  { db }: IamContext,
-  input: Input<Iam.GetPolicyVersionRequest>,
-  call: Call,
-): Promise<Iam.GetPolicyVersionResponse> {
+export const getPolicyVersion: Serves<"GetPolicyVersion"> = async ({ db }, input, call) => {
   const policy = await requireEntity(call.tx ?? db, "policy", input.PolicyArn);
   const version = requireVersion(policy, input.VersionId);
   return { PolicyVersion: { ...describeVersion(policy, version), Document: encodeURIComponent(version.document) } };
-}
+};
 
-export async function listPolicyVersions(
-  { db }: IamContext,
-  input: Input<Iam.ListPolicyVersionsRequest>,
-  call: Call,
-): Promise<Iam.ListPolicyVersionsResponse> {
+export const listPolicyVersions: Serves<"ListPolicyVersions"> = async ({ db }, input, call) => {
   const policy = await requireEntity(call.tx ?? db, "policy", input.PolicyArn);
   return { Versions: policy.versions.map((version) => describeVersion(policy, version)).reverse(), IsTruncated: false };
-}
+};
 
-export function setDefaultPolicyVersion(
-  context: IamContext,
-  input: Input<Iam.SetDefaultPolicyVersionRequest>,
-  call: Call,
-): Promise<void> {
+export const setDefaultPolicyVersion: Serves<"SetDefaultPolicyVersion"> = (context, input, call) => {
   return withEntity(context, call, ["policy", input.PolicyArn], (policy) => {
     policy.defaultVersionId = requireVersion(policy, input.VersionId).id;
   });
-}
+};
 
-export function deletePolicyVersion(
-  context: IamContext,
-  input: Input<Iam.DeletePolicyVersionRequest>,
-  call: Call,
-): Promise<void> {
+export const deletePolicyVersion: Serves<"DeletePolicyVersion"> = (context, input, call) => {
   return withEntity(context, call, ["policy", input.PolicyArn], (policy) => {
     const version = requireVersion(policy, input.VersionId);
     if (version.id === policy.defaultVersionId) throw conflict("Cannot delete the default version of a policy.");
     policy.versions.splice(policy.versions.indexOf(version), 1);
   });
-}
+};
 
 function addVersion(policy: StoredPolicy, given: string, createdMs: number): Version {
   const document = checkedDocument(given, "permissions");

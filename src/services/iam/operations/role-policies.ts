@@ -1,8 +1,6 @@
-import type * as Iam from "@aws-sdk/client-iam";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { sumOf } from "../../../core/values/lists.ts";
-import type { IamContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkedDocument, documentSize } from "../policy-document.ts";
 import { check, isAwsPolicy, limitExceeded, NAME_PATTERN, pageOfNames } from "../requests.ts";
 import {
@@ -18,7 +16,7 @@ import {
 const MAX_INLINE_CHARS = 10_240;
 const MAX_ATTACHED = 20;
 
-export function putRolePolicy(context: IamContext, input: Input<Iam.PutRolePolicyRequest>, call: Call): Promise<void> {
+export const putRolePolicy: Serves<"PutRolePolicy"> = (context, input, call) => {
   const { PolicyName: name } = input;
   check(["policyName", name, { min: 1, max: 128, pattern: NAME_PATTERN }]);
   const document = checkedDocument(input.PolicyDocument, "permissions");
@@ -29,46 +27,30 @@ export function putRolePolicy(context: IamContext, input: Input<Iam.PutRolePolic
       throw new AwsError("LimitExceededException", message);
     }
   });
-}
+};
 
-export async function getRolePolicy(
-  { db }: IamContext,
-  input: Input<Iam.GetRolePolicyRequest>,
-  call: Call,
-): Promise<Iam.GetRolePolicyResponse> {
+export const getRolePolicy: Serves<"GetRolePolicy"> = async ({ db }, input, call) => {
   const role = await requireEntity(call.tx ?? db, "role", input.RoleName);
   const { name, document } = requireInlinePolicy(role, input.PolicyName);
   return { RoleName: role.name, PolicyName: name, PolicyDocument: encodeURIComponent(document) };
-}
+};
 
-export async function listRolePolicies(
-  { db }: IamContext,
-  input: Input<Iam.ListRolePoliciesRequest>,
-  call: Call,
-): Promise<Iam.ListRolePoliciesResponse> {
+export const listRolePolicies: Serves<"ListRolePolicies"> = async ({ db }, input, call) => {
   const { inlinePolicies } = await requireEntity(call.tx ?? db, "role", input.RoleName);
   const [PolicyNames, end] = await pageOfNames(
     input,
     inlinePolicies.map(({ name }) => name),
   );
   return { PolicyNames, ...end };
-}
+};
 
-export function deleteRolePolicy(
-  context: IamContext,
-  input: Input<Iam.DeleteRolePolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteRolePolicy: Serves<"DeleteRolePolicy"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], (role) => {
     role.inlinePolicies.splice(role.inlinePolicies.indexOf(requireInlinePolicy(role, input.PolicyName)), 1);
   });
-}
+};
 
-export function attachRolePolicy(
-  context: IamContext,
-  input: Input<Iam.AttachRolePolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const attachRolePolicy: Serves<"AttachRolePolicy"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], async (role, tx) => {
     const arn = isAwsPolicy(input.PolicyArn)
       ? input.PolicyArn
@@ -77,23 +59,15 @@ export function attachRolePolicy(
     if ((await attachedPolicyArns(tx, role.name)).length > MAX_ATTACHED)
       throw limitExceeded("PoliciesPerRole", MAX_ATTACHED);
   });
-}
+};
 
-export function detachRolePolicy(
-  context: IamContext,
-  input: Input<Iam.DetachRolePolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const detachRolePolicy: Serves<"DetachRolePolicy"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], async (role, tx) => {
     if (!(await detach(tx, role.name, input.PolicyArn))) throw noSuchEntity(`Policy ${input.PolicyArn} was not found.`);
   });
-}
+};
 
-export async function listAttachedRolePolicies(
-  { db }: IamContext,
-  input: Input<Iam.ListAttachedRolePoliciesRequest>,
-  call: Call,
-): Promise<Iam.ListAttachedRolePoliciesResponse> {
+export const listAttachedRolePolicies: Serves<"ListAttachedRolePolicies"> = async ({ db }, input, call) => {
   const role = await requireEntity(call.tx ?? db, "role", input.RoleName);
   const attached = await attachedPolicyArns(call.tx ?? db, role.name);
   const [arns, end] = await pageOfNames(
@@ -101,7 +75,7 @@ export async function listAttachedRolePolicies(
     attached.filter((arn) => arn.includes(`:policy${input.PathPrefix ?? "/"}`)),
   );
   return { AttachedPolicies: arns.map((arn) => ({ PolicyArn: arn, PolicyName: arn.split("/").at(-1) })), ...end };
-}
+};
 
 function requireInlinePolicy(role: StoredRole, name: string): StoredRole["inlinePolicies"][number] {
   const policy = role.inlinePolicies.find((one) => one.name === name);

@@ -1,7 +1,6 @@
 import type * as Iam from "@aws-sdk/client-iam";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { IamContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkedDocument } from "../policy-document.ts";
 import { addTags, check, newEntity, page, tagsOf } from "../requests.ts";
 import {
@@ -17,11 +16,7 @@ import {
 
 const SESSION_SECONDS = { min: 3600, max: 43_200 };
 
-export async function createRole(
-  { db, clock, roles }: IamContext,
-  input: Input<Iam.CreateRoleRequest>,
-  call: Call,
-): Promise<Iam.CreateRoleResponse> {
+export const createRole: Serves<"CreateRole"> = async ({ db, clock, roles }, input, call) => {
   const role: StoredRole = {
     ...newEntity("role", input.RoleName, input, clock.nowMs()),
     trustPolicy: checkedDocument(input.AssumeRolePolicyDocument, "trust"),
@@ -38,31 +33,23 @@ export async function createRole(
     roles.changed(tx);
   }, call.tx);
   return { Role: { ...describe(role), Tags: input.Tags } };
-}
+};
 
-export async function getRole(
-  { db }: IamContext,
-  input: Input<Iam.GetRoleRequest>,
-  call: Call,
-): Promise<Iam.GetRoleResponse> {
+export const getRole: Serves<"GetRole"> = async ({ db }, input, call) => {
   const role = await requireEntity(call.tx ?? db, "role", input.RoleName);
   return { Role: { ...describe(role), Tags: await tagsOf(call.tx ?? db, role.arn), RoleLastUsed: {} } };
-}
+};
 
-export async function listRoles(
-  { db }: IamContext,
-  input: Iam.ListRolesRequest,
-  call: Call,
-): Promise<Iam.ListRolesResponse> {
+export const listRoles: Serves<"ListRoles"> = async ({ db }, input, call) => {
   const [roles, end] = await page<StoredRole>(
     input,
     ({ name }) => keyOf(name),
     (after, size) => listEntities(call.tx ?? db, "role", { pathPrefix: input.PathPrefix, after, size }),
   );
   return { Roles: roles.map((role) => ({ ...describe(role), PermissionsBoundary: undefined })), ...end };
-}
+};
 
-export function updateRole(context: IamContext, input: Input<Iam.UpdateRoleRequest>, call: Call): Promise<void> {
+export const updateRole: Serves<"UpdateRole"> = (context, input, call) => {
   check(
     ["description", input.Description, { max: 1000 }],
     ["maxSessionDuration", input.MaxSessionDuration, SESSION_SECONDS],
@@ -71,49 +58,33 @@ export function updateRole(context: IamContext, input: Input<Iam.UpdateRoleReque
     role.description = input.Description ?? role.description;
     role.maxSessionSeconds = input.MaxSessionDuration ?? role.maxSessionSeconds;
   });
-}
+};
 
-export async function updateRoleDescription(
-  context: IamContext,
-  input: Input<Iam.UpdateRoleDescriptionRequest>,
-  call: Call,
-): Promise<Iam.UpdateRoleDescriptionResponse> {
+export const updateRoleDescription: Serves<"UpdateRoleDescription"> = async (context, input, call) => {
   await updateRole(context, input, call);
   return getRole(context, input, call);
-}
+};
 
-export function updateAssumeRolePolicy(
-  context: IamContext,
-  input: Input<Iam.UpdateAssumeRolePolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const updateAssumeRolePolicy: Serves<"UpdateAssumeRolePolicy"> = (context, input, call) => {
   const document = checkedDocument(input.PolicyDocument, "trust");
   return withEntity(context, call, ["role", input.RoleName], (role) => {
     role.trustPolicy = document;
   });
-}
+};
 
-export function putRolePermissionsBoundary(
-  context: IamContext,
-  input: Input<Iam.PutRolePermissionsBoundaryRequest>,
-  call: Call,
-): Promise<void> {
+export const putRolePermissionsBoundary: Serves<"PutRolePermissionsBoundary"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], (role) => {
     role.boundaryArn = input.PermissionsBoundary;
   });
-}
+};
 
-export function deleteRolePermissionsBoundary(
-  context: IamContext,
-  input: Input<Iam.DeleteRolePermissionsBoundaryRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteRolePermissionsBoundary: Serves<"DeleteRolePermissionsBoundary"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], (role) => {
     role.boundaryArn = undefined;
   });
-}
+};
 
-export function deleteRole(context: IamContext, input: Input<Iam.DeleteRoleRequest>, call: Call): Promise<void> {
+export const deleteRole: Serves<"DeleteRole"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], async (role, tx) => {
     if ((await attachedPolicyArns(tx, role.name)).length > 0) {
       throw new AwsError("DeleteConflictException", "Cannot delete entity, must detach all policies first.");
@@ -123,17 +94,13 @@ export function deleteRole(context: IamContext, input: Input<Iam.DeleteRoleReque
     }
     await deleteEntity(tx, "role", role);
   });
-}
+};
 
 /** Terraform asks before it deletes a role. Millrace has no instance profiles. */
-export async function listInstanceProfilesForRole(
-  { db }: IamContext,
-  input: Input<Iam.ListInstanceProfilesForRoleRequest>,
-  call: Call,
-): Promise<Iam.ListInstanceProfilesForRoleResponse> {
+export const listInstanceProfilesForRole: Serves<"ListInstanceProfilesForRole"> = async ({ db }, input, call) => {
   await requireEntity(call.tx ?? db, "role", input.RoleName);
   return { InstanceProfiles: [], IsTruncated: false };
-}
+};
 
 function describe(role: StoredRole): Iam.Role {
   return {

@@ -1,7 +1,7 @@
 import type * as Iam from "@aws-sdk/client-iam";
 import { ACCOUNT_ID, formatArn, parseArn } from "../../../core/aws/arn.ts";
 import { listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { keysFrom, type SomeKeys } from "../../../core/permissions/need.ts";
 import type { ConditionKeys } from "../../../core/policies/request.ts";
@@ -11,7 +11,7 @@ import { type Decision, decide, type Policies } from "../access/decide.ts";
 import { steadyKeys, tagValues, timeKeys } from "../access/keys.ts";
 import { compileNamed, type NamedPolicy, type PolicySource } from "../access/policies.ts";
 import { roleNameOf } from "../access/roles.ts";
-import type { IamContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { check, page } from "../requests.ts";
 import { noSuchEntity } from "../store.ts";
 
@@ -28,19 +28,12 @@ interface Subject {
   keys(resource: string): SomeKeys;
 }
 
-export function simulateCustomPolicy(
-  { clock }: IamContext,
-  input: Input<Iam.SimulateCustomPolicyRequest>,
-): Promise<Iam.SimulatePolicyResponse> {
+export const simulateCustomPolicy: Serves<"SimulateCustomPolicy"> = ({ clock }, input) => {
   const principal = input.CallerArn ?? formatArn("iam", "", "user/simulated");
   return simulate(input, { principal, policies: givenPolicies(input), keys: () => timeKeys(clock.nowMs()) });
-}
+};
 
-export async function simulatePrincipalPolicy(
-  { db, clock, roles }: IamContext,
-  input: Input<Iam.SimulatePrincipalPolicyRequest>,
-  call: Call,
-): Promise<Iam.SimulatePolicyResponse> {
+export const simulatePrincipalPolicy: Serves<"SimulatePrincipalPolicy"> = async ({ db, clock, roles }, input, call) => {
   const { PolicySourceArn: arn } = input;
   check(["policySourceArn", arn, { min: 20, max: 2048 }]);
   if (parseArn(arn)?.service !== "iam")
@@ -61,7 +54,7 @@ export async function simulatePrincipalPolicy(
       steady(name) ?? time(name) ?? (name.startsWith("aws:principaltag/") ? tagValues(tags, name) : undefined);
   };
   return simulate(input, { principal: input.CallerArn ?? actor.principal, policies, keys });
-}
+};
 
 async function simulate(input: Request, subject: Subject): Promise<Iam.SimulatePolicyResponse> {
   const { ActionNames, ResourceArns = [], ContextEntries = [], ResourceOwner } = input;

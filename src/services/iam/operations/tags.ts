@@ -1,42 +1,33 @@
 import type * as Iam from "@aws-sdk/client-iam";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
-import type { IamContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { addTags, tagsOf } from "../requests.ts";
 import { type Kind, requireEntity, withEntity } from "../store.ts";
 
-export function tagRole(context: IamContext, input: Input<Iam.TagRoleRequest>, call: Call): Promise<void> {
+export const tagRole: Serves<"TagRole"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], ({ arn }, tx) => addTags(tx, arn, input.Tags));
-}
+};
 
-export function untagRole(context: IamContext, input: Input<Iam.UntagRoleRequest>, call: Call): Promise<void> {
+export const untagRole: Serves<"UntagRole"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], ({ arn }, tx) => deleteTags(tx, arn, input.TagKeys));
-}
+};
 
-export function listRoleTags(
-  { db }: IamContext,
-  input: Input<Iam.ListRoleTagsRequest>,
-  call: Call,
-): Promise<Iam.ListRoleTagsResponse> {
+export const listRoleTags: Serves<"ListRoleTags"> = ({ db }, input, call) => {
   return listAll(call.tx ?? db, "role", input.RoleName);
-}
+};
 
-export function tagPolicy(context: IamContext, input: Input<Iam.TagPolicyRequest>, call: Call): Promise<void> {
+export const tagPolicy: Serves<"TagPolicy"> = (context, input, call) => {
   return withEntity(context, call, ["policy", input.PolicyArn], ({ arn }, tx) => addTags(tx, arn, input.Tags));
-}
+};
 
-export function untagPolicy(context: IamContext, input: Input<Iam.UntagPolicyRequest>, call: Call): Promise<void> {
+export const untagPolicy: Serves<"UntagPolicy"> = (context, input, call) => {
   return withEntity(context, call, ["policy", input.PolicyArn], ({ arn }, tx) => deleteTags(tx, arn, input.TagKeys));
-}
+};
 
-export function listPolicyTags(
-  { db }: IamContext,
-  input: Input<Iam.ListPolicyTagsRequest>,
-  call: Call,
-): Promise<Iam.ListPolicyTagsResponse> {
+export const listPolicyTags: Serves<"ListPolicyTags"> = ({ db }, input, call) => {
   return listAll(call.tx ?? db, "policy", input.PolicyArn);
-}
+};
 
 async function listAll(reader: Reader, kind: Kind, reference: string): Promise<Iam.ListRoleTagsResponse> {
   const { arn } = await requireEntity(reader, kind, reference);

@@ -1,8 +1,7 @@
 import type * as Sdk from "@aws-sdk/client-kinesis";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { DAY_MS } from "../../../core/time/clock.ts";
-import type { KinesisContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import {
   type Commitment,
   findCommitment,
@@ -15,11 +14,7 @@ import { regionUsage } from "../store/streams.ts";
 
 const SHORTEST_COMMITMENT_MS = DAY_MS;
 
-export async function describeLimits(
-  { db }: KinesisContext,
-  _input: object,
-  call: Call,
-): Promise<Sdk.DescribeLimitsOutput> {
+export const describeLimits: Serves<"DescribeLimits"> = async ({ db }, _input, call) => {
   const { shards, onDemandStreams } = await regionUsage(call.tx ?? db, call.region);
   return {
     ShardLimit: SHARD_LIMIT,
@@ -27,21 +22,17 @@ export async function describeLimits(
     OnDemandStreamCount: onDemandStreams,
     OnDemandStreamCountLimit: ON_DEMAND_STREAM_LIMIT,
   };
-}
+};
 
-export async function describeAccountSettings(
-  { db, clock }: KinesisContext,
-  _input: object,
-  call: Call,
-): Promise<Sdk.DescribeAccountSettingsOutput> {
+export const describeAccountSettings: Serves<"DescribeAccountSettings"> = async ({ db, clock }, _input, call) => {
   return settingsView(await findCommitment(call.tx ?? db, call.region), clock.nowMs());
-}
+};
 
-export function updateAccountSettings(
-  { db, clock }: KinesisContext,
-  { MinimumThroughputBillingCommitment: { Status } }: Input<Sdk.UpdateAccountSettingsInput>,
-  call: Call,
-): Promise<Sdk.UpdateAccountSettingsOutput> {
+export const updateAccountSettings: Serves<"UpdateAccountSettings"> = (
+  { db, clock },
+  { MinimumThroughputBillingCommitment: { Status } },
+  call,
+) => {
   checkConstraints([["minimumThroughputBillingCommitment.status", Status, { oneOf: ["ENABLED", "DISABLED"] }]]);
   return db.transact(async (tx) => {
     const nowMs = clock.nowMs();
@@ -53,7 +44,7 @@ export function updateAccountSettings(
     if (commitment) await saveCommitment(tx, call.region, commitment);
     return settingsView(commitment, nowMs);
   }, call.tx);
-}
+};
 
 function settingsView(commitment: Commitment | undefined, nowMs: number): Sdk.DescribeAccountSettingsOutput {
   if (!commitment) return { MinimumThroughputBillingCommitment: { Status: "DISABLED" } };

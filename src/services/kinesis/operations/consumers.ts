@@ -3,7 +3,7 @@ import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
-import type { KinesisContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { inUse, invalidArgument, limitExceeded, notFound, streamPhrase } from "../errors.ts";
 import { checkArn, consumerArnOf, NAME, type StreamRef, streamArnIn, streamArnOf } from "../names.ts";
 import { purposeOf } from "../reading/reader.ts";
@@ -19,11 +19,7 @@ const MAX_ADVANTAGE_CONSUMERS = 50;
 
 type ConsumerRef = Input<Sdk.DescribeStreamConsumerInput>;
 
-export function registerStreamConsumer(
-  context: KinesisContext,
-  input: Input<Sdk.RegisterStreamConsumerInput>,
-  call: Call,
-): Promise<Sdk.RegisterStreamConsumerOutput> {
+export const registerStreamConsumer: Serves<"RegisterStreamConsumer"> = (context, input, call) => {
   const name = input.ConsumerName;
   checkConstraints([["consumerName", name, NAME]]);
   return changeStream(context, input, call, async (stream, tx): Promise<Sdk.RegisterStreamConsumerOutput> => {
@@ -45,37 +41,25 @@ export function registerStreamConsumer(
     if (input.Tags) await addTags(tx, arn, input.Tags);
     return { Consumer: { ...consumerView(consumer), ConsumerStatus: "CREATING" } };
   });
-}
+};
 
-export function deregisterStreamConsumer(
-  context: KinesisContext,
-  input: Input<Sdk.DeregisterStreamConsumerInput>,
-  call: Call,
-): Promise<void> {
+export const deregisterStreamConsumer: Serves<"DeregisterStreamConsumer"> = (context, input, call) => {
   return changeStream(context, streamOf(input, call), call, async (stream, tx) => {
     const consumer = await namedConsumer(tx, stream, input);
     await deleteConsumer(context.policies, tx, consumer);
     await context.budgets.forgetPurpose(tx, stream.id, purposeOf(consumer));
   });
-}
+};
 
-export async function describeStreamConsumer(
-  { db }: KinesisContext,
-  input: ConsumerRef,
-  call: Call,
-): Promise<Sdk.DescribeStreamConsumerOutput> {
+export const describeStreamConsumer: Serves<"DescribeStreamConsumer"> = async ({ db }, input, call) => {
   const reader = call.tx ?? db;
   const stream = await requireStream(reader, streamArnOf(streamOf(input, call), call));
   return {
     ConsumerDescription: { ...consumerView(await namedConsumer(reader, stream, input)), StreamARN: stream.arn },
   };
-}
+};
 
-export async function listStreamConsumers(
-  { db, clock }: KinesisContext,
-  input: Input<Sdk.ListStreamConsumersInput>,
-  call: Call,
-): Promise<Sdk.ListStreamConsumersOutput> {
+export const listStreamConsumers: Serves<"ListStreamConsumers"> = async ({ db, clock }, input, call) => {
   const { MaxResults: size = 100, NextToken } = input;
   checkConstraints([["maxResults", size, { min: 1, max: 10_000 }]]);
   const [after] = NextToken === undefined ? [""] : redeemListToken<[string]>(NextToken, [""], clock.nowMs());
@@ -84,7 +68,7 @@ export async function listStreamConsumers(
   const found = (await consumersOf(reader, stream.id)).filter(({ name }) => name > after);
   const { items, nextToken } = toListPage(found, size, clock.nowMs(), ({ name }) => [name]);
   return { Consumers: items.map(consumerView), NextToken: nextToken };
-}
+};
 
 function streamOf({ StreamARN, ConsumerName, ConsumerARN }: ConsumerRef, call: Call): StreamRef {
   checkConstraints([["consumerName", ConsumerName, NAME]]);

@@ -1,9 +1,8 @@
-import type * as Sdk from "@aws-sdk/client-kinesis";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { MIB } from "../../../core/values/sizes.ts";
-import type { KinesisContext } from "../context.ts";
+import type { KinesisContext, Serves } from "../context.ts";
 import { dryRunPassed, rateExceededMessage, shardNotFound, THROTTLED } from "../errors.ts";
 import type { Purpose } from "../limits/budgets.ts";
 import { allows, READ_RATE, spend } from "../limits/throughput.ts";
@@ -20,11 +19,7 @@ import { childShardViews, recordViews } from "../streams/views.ts";
 const MAX_RECORDS = 10_000;
 const MAX_BYTES = 10 * MIB;
 
-export async function getShardIterator(
-  context: KinesisContext,
-  input: Input<Sdk.GetShardIteratorInput>,
-  call: Call,
-): Promise<Sdk.GetShardIteratorOutput> {
+export const getShardIterator: Serves<"GetShardIterator"> = async (context, input, call) => {
   const { ShardId, ShardIteratorType: type, StartingSequenceNumber: sequenceNumber, Timestamp: timestamp } = input;
   checkConstraints([
     ["shardId", ShardId, NAME],
@@ -39,13 +34,9 @@ export async function getShardIterator(
   if (input.DryRun) throw dryRunPassed();
   await chargeCall(context, { stream, shard: shard.shard }, "iterate", call);
   return { ShardIterator: issueIterator({ ...shard, streamName: stream.name, after }, nowMs) };
-}
+};
 
-export async function getRecords(
-  context: KinesisContext,
-  input: Input<Sdk.GetRecordsInput>,
-  call: Call,
-): Promise<Sdk.GetRecordsOutput> {
+export const getRecords: Serves<"GetRecords"> = async (context, input, call) => {
   const { db, clock } = context;
   checkConstraints([
     ["shardIterator", input.ShardIterator, { min: 1, max: 512 }],
@@ -68,7 +59,7 @@ export async function getRecords(
     NextShardIterator: ended ? undefined : issueIterator({ ...iterator, after: next }, clock.nowMs()),
     ChildShards: ended ? await childShardViews(call.tx ?? db, iterator) : undefined,
   };
-}
+};
 
 async function chargeCall(context: KinesisContext, reader: ShardReader, purpose: Purpose, call: Call): Promise<void> {
   const { config, budgets, clock, meter } = context;

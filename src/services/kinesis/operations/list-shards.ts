@@ -1,8 +1,8 @@
-import type { ListShardsInput, ListShardsOutput, ShardFilter } from "@aws-sdk/client-kinesis";
+import type { ListShardsInput, ShardFilter } from "@aws-sdk/client-kinesis";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
-import type { KinesisContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidArgument, streamNotFound } from "../errors.ts";
 import { exclusiveStartShard, streamArnOf } from "../names.ts";
 import { END_OF_TIME_MS, selectShards } from "../store/shards.ts";
@@ -22,11 +22,7 @@ const FILTER_TYPES = [
 
 type Span = [openedByMs: number, notClosedBeforeMs: number];
 
-export async function listShards(
-  { db, clock }: KinesisContext,
-  input: Input<ListShardsInput>,
-  call: Call,
-): Promise<ListShardsOutput> {
+export const listShards: Serves<"ListShards"> = async ({ db, clock }, input, call) => {
   const { NextToken, ShardFilter: filter, StreamCreationTimestamp } = input;
   checkConstraints([
     ["maxResults", input.MaxResults, { min: 1, max: 10_000 }],
@@ -48,7 +44,7 @@ export async function listShards(
   const found = await selectShards(reader, stream.id, { after, openedByMs, notClosedBeforeMs, limit: size + 1 });
   const page = toListPage(found, size, nowMs, ({ shard }) => [stream.arn, shard, openedByMs, notClosedBeforeMs]);
   return { Shards: page.items.map(shardView), NextToken: page.nextToken };
-}
+};
 
 function firstListing(stream: Stream, input: Input<ListShardsInput>, nowMs: number): ShardListing {
   const filter = input.ShardFilter ?? { Type: "FROM_TRIM_HORIZON" };

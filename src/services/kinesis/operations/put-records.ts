@@ -4,7 +4,7 @@ import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { MIB } from "../../../core/values/sizes.ts";
-import type { KinesisContext } from "../context.ts";
+import type { KinesisContext, Serves } from "../context.ts";
 import { dryRunPassed, invalidArgument, rateExceededMessage, THROTTLED } from "../errors.ts";
 import type { PutOperation } from "../metrics.ts";
 import { type StreamRef, shardIdOf, streamArnOf } from "../names.ts";
@@ -17,24 +17,16 @@ import { type NewRecord, type Placed, refusalOf } from "../writing/writer.ts";
 const MAX_REQUEST_BYTES = 10 * MIB;
 const MAX_KEY_CHARS = 256;
 
-export async function putRecord(
-  context: KinesisContext,
-  input: Input<Sdk.PutRecordInput>,
-  call: Call,
-): Promise<Sdk.PutRecordOutput> {
+export const putRecord: Serves<"PutRecord"> = async (context, input, call) => {
   // This member asks for a higher sequence number than the one it names, which every new record gets anyway.
   checkConstraints([["sequenceNumberForOrdering", input.SequenceNumberForOrdering, SEQUENCE_NUMBER]]);
   const { stream, entries } = await write(context, "PutRecord", input, [toRecord(input, call)], call);
   const [{ ShardId, SequenceNumber, ErrorCode, ErrorMessage = "" } = {}] = entries;
   if (ErrorCode) throw new AwsError(ErrorCode, ErrorMessage);
   return { ShardId, SequenceNumber, EncryptionType: encryptionOf(stream) };
-}
+};
 
-export async function putRecords(
-  context: KinesisContext,
-  input: Input<Sdk.PutRecordsInput>,
-  call: Call,
-): Promise<Sdk.PutRecordsOutput> {
+export const putRecords: Serves<"PutRecords"> = async (context, input, call) => {
   checkConstraints([["records", input.Records, { min: 1, max: 500, sensitive: true }]]);
   const records = input.Records.map((entry, index) => toRecord(entry, call, index));
   if (sumOf(records, ({ bytes }) => bytes) > MAX_REQUEST_BYTES) {
@@ -46,7 +38,7 @@ export async function putRecords(
     Records: entries,
     EncryptionType: encryptionOf(stream),
   };
-}
+};
 
 async function write(
   { db, append }: KinesisContext,

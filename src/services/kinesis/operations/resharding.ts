@@ -1,8 +1,6 @@
-import type * as Sdk from "@aws-sdk/client-kinesis";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
-import type { KinesisContext } from "../context.ts";
+import type { KinesisContext, Serves } from "../context.ts";
 import { invalidArgument, streamPhrase } from "../errors.ts";
 import {
   checkShardCount,
@@ -24,7 +22,7 @@ import { Resharding } from "../writing/resharding.ts";
 const SCALINGS_PER_DAY = 10;
 const MODE_SWITCHES_PER_DAY = 2;
 
-export function splitShard(context: KinesisContext, input: Input<Sdk.SplitShardInput>, call: Call): Promise<void> {
+export const splitShard: Serves<"SplitShard"> = (context, input, call) => {
   const { ShardToSplit, NewStartingHashKey } = input;
   checkConstraints([
     ["shardToSplit", ShardToSplit, NAME],
@@ -46,9 +44,9 @@ export function splitShard(context: KinesisContext, input: Input<Sdk.SplitShardI
     resharding.split(shard, key);
     await resharding.store(tx);
   });
-}
+};
 
-export function mergeShards(context: KinesisContext, input: Input<Sdk.MergeShardsInput>, call: Call): Promise<void> {
+export const mergeShards: Serves<"MergeShards"> = (context, input, call) => {
   const { ShardToMerge, AdjacentShardToMerge } = input;
   checkConstraints([
     ["shardToMerge", ShardToMerge, NAME],
@@ -68,13 +66,9 @@ export function mergeShards(context: KinesisContext, input: Input<Sdk.MergeShard
     resharding.merge(shard, adjacent);
     await resharding.store(tx);
   });
-}
+};
 
-export function updateShardCount(
-  context: KinesisContext,
-  input: Input<Sdk.UpdateShardCountInput>,
-  call: Call,
-): Promise<Sdk.UpdateShardCountOutput> {
+export const updateShardCount: Serves<"UpdateShardCount"> = (context, input, call) => {
   const target = input.TargetShardCount;
   checkConstraints([
     ["targetShardCount", target, { min: 1 }],
@@ -94,13 +88,9 @@ export function updateShardCount(
     await scaleStream(context, tx, stream, target);
     return { StreamName: stream.name, StreamARN: stream.arn, CurrentShardCount: current, TargetShardCount: target };
   });
-}
+};
 
-export function updateStreamMode(
-  context: KinesisContext,
-  input: Input<Sdk.UpdateStreamModeInput>,
-  call: Call,
-): Promise<void> {
+export const updateStreamMode: Serves<"UpdateStreamMode"> = (context, input, call) => {
   const { StreamMode } = input.StreamModeDetails;
   checkConstraints([
     ["streamModeDetails.streamMode", StreamMode, STREAM_MODE],
@@ -121,13 +111,9 @@ export function updateStreamMode(
     }
     if (input.WarmThroughputMiBps !== undefined) await warmUp(context, tx, stream, input.WarmThroughputMiBps);
   });
-}
+};
 
-export function updateStreamWarmThroughput(
-  context: KinesisContext,
-  input: Input<Sdk.UpdateStreamWarmThroughputInput>,
-  call: Call,
-): Promise<Sdk.UpdateStreamWarmThroughputOutput> {
+export const updateStreamWarmThroughput: Serves<"UpdateStreamWarmThroughput"> = (context, input, call) => {
   const TargetMiBps = input.WarmThroughputMiBps;
   checkConstraints([["warmThroughputMiBps", TargetMiBps, WARM_MIBPS]]);
   return changeStream(context, input, call, async (stream, tx) => {
@@ -135,7 +121,7 @@ export function updateStreamWarmThroughput(
     await warmUp(context, tx, stream, TargetMiBps);
     return { StreamARN: stream.arn, StreamName: stream.name, WarmThroughput: { TargetMiBps, CurrentMiBps } };
   });
-}
+};
 
 async function warmUp(context: KinesisContext, tx: Tx, stream: Stream, mibps: number): Promise<void> {
   // Asking again for as much or less is how spare shards are released.

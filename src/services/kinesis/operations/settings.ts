@@ -1,7 +1,7 @@
 import type * as Sdk from "@aws-sdk/client-kinesis";
 import { type Constraint, checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
-import type { KinesisContext } from "../context.ts";
+import type { KinesisContext, Serves } from "../context.ts";
 import { invalidArgument } from "../errors.ts";
 import { DISTRIBUTION_STRATEGY, MAX_RECORD_KIB, setDistributionStrategy } from "../limits/capacity.ts";
 import { horizonMs } from "../store/streams.ts";
@@ -18,11 +18,7 @@ const SHARD_METRICS: readonly Sdk.MetricsName[] = [
   "IteratorAgeMilliseconds",
 ];
 
-export function increaseStreamRetentionPeriod(
-  context: KinesisContext,
-  input: Input<Sdk.IncreaseStreamRetentionPeriodInput>,
-  call: Call,
-): Promise<void> {
+export const increaseStreamRetentionPeriod: Serves<"IncreaseStreamRetentionPeriod"> = (context, input, call) => {
   const hours = checkedRetention(input.RetentionPeriodHours);
   return changeStream(context, input, call, (stream) => {
     const { settings, name } = stream;
@@ -35,13 +31,9 @@ export function increaseStreamRetentionPeriod(
     settings.expiredBeforeMs = horizonMs(stream, context.clock.nowMs());
     settings.retentionHours = hours;
   });
-}
+};
 
-export function decreaseStreamRetentionPeriod(
-  context: KinesisContext,
-  input: Input<Sdk.DecreaseStreamRetentionPeriodInput>,
-  call: Call,
-): Promise<void> {
+export const decreaseStreamRetentionPeriod: Serves<"DecreaseStreamRetentionPeriod"> = (context, input, call) => {
   const hours = checkedRetention(input.RetentionPeriodHours);
   return changeStream(context, input, call, async (stream, tx) => {
     const { settings, name } = stream;
@@ -54,34 +46,30 @@ export function decreaseStreamRetentionPeriod(
     settings.retentionHours = hours;
     await trimAt(context, tx, stream, context.clock.nowMs());
   });
-}
+};
 
-export function updateMaxRecordSize(
-  context: KinesisContext,
-  input: Input<Sdk.UpdateMaxRecordSizeInput>,
-  call: Call,
-): Promise<void> {
+export const updateMaxRecordSize: Serves<"UpdateMaxRecordSize"> = (context, input, call) => {
   checkConstraints([["maxRecordSizeInKiB", input.MaxRecordSizeInKiB, MAX_RECORD_KIB]]);
   return changeStream(context, input, call, ({ settings }) => {
     settings.maxRecordKiB = input.MaxRecordSizeInKiB;
   });
-}
+};
 
-export function updateStreamRecordDistributionStrategy(
-  context: KinesisContext,
-  input: Input<Sdk.UpdateStreamRecordDistributionStrategyInput>,
-  call: Call,
-): Promise<void> {
+export const updateStreamRecordDistributionStrategy: Serves<"UpdateStreamRecordDistributionStrategy"> = (
+  context,
+  input,
+  call,
+) => {
   checkConstraints([["recordDistributionStrategy", input.RecordDistributionStrategy, DISTRIBUTION_STRATEGY]]);
   return changeStream(context, input, call, (stream) =>
     setDistributionStrategy(stream, input.RecordDistributionStrategy),
   );
-}
+};
 
-export const startStreamEncryption = settingEncryption(true);
-export const stopStreamEncryption = settingEncryption(false);
-export const enableEnhancedMonitoring = settingShardMetrics(true);
-export const disableEnhancedMonitoring = settingShardMetrics(false);
+export const startStreamEncryption: Serves<"StartStreamEncryption"> = settingEncryption(true);
+export const stopStreamEncryption: Serves<"StopStreamEncryption"> = settingEncryption(false);
+export const enableEnhancedMonitoring: Serves<"EnableEnhancedMonitoring"> = settingShardMetrics(true);
+export const disableEnhancedMonitoring: Serves<"DisableEnhancedMonitoring"> = settingShardMetrics(false);
 
 function checkedRetention(hours: number): number {
   if (hours >= MIN_RETENTION_HOURS && hours <= MAX_RETENTION_HOURS) return hours;

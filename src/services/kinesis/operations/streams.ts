@@ -1,9 +1,8 @@
 import type * as Sdk from "@aws-sdk/client-kinesis";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
-import type { KinesisContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { inUse, invalidArgument, streamPhrase } from "../errors.ts";
 import {
   checkShardCount,
@@ -40,11 +39,7 @@ import { layoutKey } from "../writing/resharding.ts";
 const ON_DEMAND_SHARDS = 4;
 const PAGE_SIZE = 100;
 
-export async function createStream(
-  context: KinesisContext,
-  input: Input<Sdk.CreateStreamInput>,
-  call: Call,
-): Promise<void> {
+export const createStream: Serves<"CreateStream"> = async (context, input, call) => {
   const { StreamName: name, ShardCount, WarmThroughputMiBps } = input;
   const mode = input.StreamModeDetails?.StreamMode;
   checkConstraints([
@@ -73,13 +68,9 @@ export async function createStream(
     if (input.Tags) await addTags(tx, arn, input.Tags);
     await storeChange(context, tx, stream);
   }, call.tx);
-}
+};
 
-export async function deleteStream(
-  context: KinesisContext,
-  input: Input<Sdk.DeleteStreamInput>,
-  call: Call,
-): Promise<void> {
+export const deleteStream: Serves<"DeleteStream"> = async (context, input, call) => {
   const { db, clock, budgets, layouts, policies, watchers } = context;
   const arn = streamArnOf(input, call);
   await db.transact(async (tx) => {
@@ -101,13 +92,9 @@ export async function deleteStream(
     layouts.invalidate(tx, layoutKey(stream));
     watchers.announceChange(tx, arn);
   }, call.tx);
-}
+};
 
-export async function describeStream(
-  { db, clock }: KinesisContext,
-  input: Input<Sdk.DescribeStreamInput>,
-  call: Call,
-): Promise<Sdk.DescribeStreamOutput> {
+export const describeStream: Serves<"DescribeStream"> = async ({ db, clock }, input, call) => {
   checkConstraints([["limit", input.Limit, { min: 1, max: 10_000 }]]);
   const after = exclusiveStartShard(input.ExclusiveStartShardId);
   const reader = call.tx ?? db;
@@ -122,13 +109,9 @@ export async function describeStream(
       HasMoreShards: shards.length > size,
     },
   };
-}
+};
 
-export async function describeStreamSummary(
-  { db }: KinesisContext,
-  input: Input<Sdk.DescribeStreamSummaryInput>,
-  call: Call,
-): Promise<Sdk.DescribeStreamSummaryOutput> {
+export const describeStreamSummary: Serves<"DescribeStreamSummary"> = async ({ db }, input, call) => {
   const reader = call.tx ?? db;
   const stream = await requireStream(reader, streamArnOf(input, call));
   const { maxRecordKiB, spreadsRecords, warmMiBps } = stream.settings;
@@ -142,13 +125,13 @@ export async function describeStreamSummary(
       WarmThroughput: warmMiBps === undefined ? undefined : { TargetMiBps: warmMiBps, CurrentMiBps: stream.openShards },
     },
   };
-}
+};
 
-export async function listStreams(
-  { db, clock }: KinesisContext,
-  { Limit, ExclusiveStartStreamName, NextToken }: Input<Sdk.ListStreamsInput>,
-  call: Call,
-): Promise<Sdk.ListStreamsOutput> {
+export const listStreams: Serves<"ListStreams"> = async (
+  { db, clock },
+  { Limit, ExclusiveStartStreamName, NextToken },
+  call,
+) => {
   checkConstraints([
     ["limit", Limit, { min: 1, max: 10_000 }],
     ["exclusiveStartStreamName", ExclusiveStartStreamName, NAME],
@@ -163,7 +146,7 @@ export async function listStreams(
     HasMoreStreams: nextToken !== undefined,
     NextToken: nextToken,
   };
-}
+};
 
 function defaultSettings(maxRecordKiB = 1024): StreamSettings {
   return {

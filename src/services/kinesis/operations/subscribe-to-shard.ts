@@ -1,12 +1,11 @@
 import type * as Sdk from "@aws-sdk/client-kinesis";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { Doorbell } from "../../../core/coordination/doorbell.ts";
 import type { AwsError } from "../../../core/errors.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time/clock.ts";
 import { MIB } from "../../../core/values/sizes.ts";
 import type { Position, ReadLimits } from "../../../polling/stream/source.ts";
-import type { KinesisContext } from "../context.ts";
+import type { KinesisContext, Serves } from "../context.ts";
 import { dryRunPassed, inUse, notFound } from "../errors.ts";
 import { StreamMetrics } from "../metrics.ts";
 import { checkArn, NAME, shardIdOf, streamArnIn } from "../names.ts";
@@ -31,11 +30,11 @@ interface Subscription {
   start: Position;
 }
 
-export async function subscribeToShard(
-  context: KinesisContext,
-  { ConsumerARN, ShardId, StartingPosition, DryRun }: Input<Sdk.SubscribeToShardInput>,
-  call: Call,
-): Promise<Sdk.SubscribeToShardOutput> {
+export const subscribeToShard: Serves<"SubscribeToShard"> = async (
+  context,
+  { ConsumerARN, ShardId, StartingPosition, DryRun },
+  call,
+) => {
   const { db, clock, meter, watchers } = context;
   const { Type: type, SequenceNumber: sequenceNumber, Timestamp: timestamp } = StartingPosition;
   checkArn("consumerARN", ConsumerARN, call);
@@ -60,7 +59,7 @@ export async function subscribeToShard(
     return { consumer, shard, startedMs: nowMs, start };
   }, call.tx);
   return { EventStream: push(context, subscription, call.hangUp()) };
-}
+};
 
 /** Reads the next event only when the connection has taken the last, so a slow consumer costs no more memory. */
 async function* push(

@@ -1,10 +1,8 @@
-import type * as Kms from "@aws-sdk/client-kms";
 import { formatArn } from "../../../core/aws/arn.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Core } from "../../../core/service.ts";
+import type { Serves } from "../context.ts";
 import { aliasTarget, changeKey, checkNotPendingDeletion, noSuchAlias, requireKey, saveAlias } from "../keys.ts";
 import { pageStart } from "../requests.ts";
 
@@ -15,11 +13,7 @@ interface AliasRow {
   updated_ms: number;
 }
 
-export function createAlias(
-  core: Core,
-  { AliasName, TargetKeyId }: Input<Kms.CreateAliasRequest>,
-  call: Call,
-): Promise<void> {
+export const createAlias: Serves<"CreateAlias"> = (core, { AliasName, TargetKeyId }, call) => {
   return changeKey(core, TargetKeyId, call, async (key, tx) => {
     checkNotPendingDeletion(key);
     if (await lockAlias(tx, call.region, AliasName)) {
@@ -30,32 +24,24 @@ export function createAlias(
     }
     await saveAlias(tx, AliasName, key, core.clock.nowMs());
   });
-}
+};
 
-export function updateAlias(
-  core: Core,
-  { AliasName, TargetKeyId }: Input<Kms.UpdateAliasRequest>,
-  call: Call,
-): Promise<void> {
+export const updateAlias: Serves<"UpdateAlias"> = (core, { AliasName, TargetKeyId }, call) => {
   return changeKey(core, TargetKeyId, call, async (key, tx) => {
     checkNotPendingDeletion(key);
     if (!(await lockAlias(tx, call.region, AliasName))) throw noSuchAlias(call.region, AliasName);
     await saveAlias(tx, AliasName, key, core.clock.nowMs());
   });
-}
+};
 
-export function deleteAlias({ db }: Core, { AliasName }: Input<Kms.DeleteAliasRequest>, call: Call): Promise<void> {
+export const deleteAlias: Serves<"DeleteAlias"> = ({ db }, { AliasName }, call) => {
   return db.transact(async (tx) => {
     if (!(await lockAlias(tx, call.region, AliasName))) throw noSuchAlias(call.region, AliasName);
     await tx.run("DELETE FROM kms_aliases WHERE region = ? AND name = ?", call.region, AliasName);
   }, call.tx);
-}
+};
 
-export async function listAliases(
-  { db }: Core,
-  { KeyId, Limit = 50, Marker }: Input<Kms.ListAliasesRequest>,
-  { region, tx }: Call,
-): Promise<Kms.ListAliasesResponse> {
+export const listAliases: Serves<"ListAliases"> = async ({ db }, { KeyId, Limit = 50, Marker }, { region, tx }) => {
   const ofKey = KeyId === undefined ? [] : [(await requireKey(tx ?? db, KeyId, region)).id];
   const sql = `SELECT * FROM kms_aliases WHERE region = ? ${KeyId ? "AND key_id = ?" : ""} AND name > ? ORDER BY name LIMIT ?`;
   const rows = await (tx ?? db).all<AliasRow>(sql, region, ...ofKey, pageStart(Marker), Limit + 1);
@@ -68,7 +54,7 @@ export async function listAliases(
     LastUpdatedDate: new Date(updated_ms),
   }));
   return { Aliases, NextMarker: nextToken, Truncated: nextToken !== undefined };
-}
+};
 
 /** Locks the name of an alias of the user's own, and tells whether it is taken. */
 async function lockAlias(tx: Tx, region: string, name: string): Promise<boolean> {

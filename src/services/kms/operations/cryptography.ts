@@ -1,11 +1,10 @@
 import { randomBytes } from "node:crypto";
-import type * as Kms from "@aws-sdk/client-kms";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { USAGE } from "../../../core/meter/usage.ts";
 import type { Core } from "../../../core/service.ts";
 import { keyIdIn, seal, unseal } from "../cipher.ts";
+import type { Serves } from "../context.ts";
 import { checkNotPendingDeletion, findKey, type Key, keyArn, resolveKey } from "../keys.ts";
 
 const SYMMETRIC = "SYMMETRIC_DEFAULT";
@@ -16,14 +15,14 @@ interface Use {
   Recipient?: unknown;
 }
 
-export async function encrypt(core: Core, input: Input<Kms.EncryptRequest>, call: Call): Promise<Kms.EncryptResponse> {
+export const encrypt: Serves<"Encrypt"> = async (core, input, call) => {
   const key = await resolveKey(core, input.KeyId, call);
   admitUse(core, key, input);
   const CiphertextBlob = seal(key, input.Plaintext, input.EncryptionContext);
   return { KeyId: keyArn(key), CiphertextBlob, EncryptionAlgorithm: SYMMETRIC };
-}
+};
 
-export async function decrypt(core: Core, input: Input<Kms.DecryptRequest>, call: Call): Promise<Kms.DecryptResponse> {
+export const decrypt: Serves<"Decrypt"> = async (core, input, call) => {
   const { CiphertextBlob = new Uint8Array(), KeyId, EncryptionContext } = input;
   const key = await findKey(call.tx ?? core.db, { region: call.region, id: keyIdIn(CiphertextBlob) });
   if (!key) {
@@ -42,13 +41,9 @@ export async function decrypt(core: Core, input: Input<Kms.DecryptRequest>, call
     Plaintext: unseal(key, CiphertextBlob, EncryptionContext),
     EncryptionAlgorithm: SYMMETRIC,
   };
-}
+};
 
-export async function reEncrypt(
-  core: Core,
-  input: Input<Kms.ReEncryptRequest>,
-  call: Call,
-): Promise<Kms.ReEncryptResponse> {
+export const reEncrypt: Serves<"ReEncrypt"> = async (core, input, call) => {
   const source = await decrypt(
     core,
     {
@@ -77,13 +72,9 @@ export async function reEncrypt(
     SourceEncryptionAlgorithm: SYMMETRIC,
     DestinationEncryptionAlgorithm: SYMMETRIC,
   };
-}
+};
 
-export async function generateDataKey(
-  core: Core,
-  input: Input<Kms.GenerateDataKeyRequest>,
-  call: Call,
-): Promise<Kms.GenerateDataKeyResponse> {
+export const generateDataKey: Serves<"GenerateDataKey"> = async (core, input, call) => {
   const { KeySpec, NumberOfBytes } = input;
   checkConstraints([["keySpec", KeySpec, { oneOf: ["AES_256", "AES_128"] }]]);
   if ((KeySpec === undefined) === (NumberOfBytes === undefined)) {
@@ -92,24 +83,17 @@ export async function generateDataKey(
   const Plaintext = randomBytes(NumberOfBytes ?? (KeySpec === "AES_128" ? 16 : 32));
   const { KeyId, CiphertextBlob } = await encrypt(core, { ...input, Plaintext }, call);
   return { KeyId, CiphertextBlob, Plaintext };
-}
+};
 
-export async function generateDataKeyWithoutPlaintext(
-  core: Core,
-  input: Input<Kms.GenerateDataKeyWithoutPlaintextRequest>,
-  call: Call,
-): Promise<Kms.GenerateDataKeyWithoutPlaintextResponse> {
+export const generateDataKeyWithoutPlaintext: Serves<"GenerateDataKeyWithoutPlaintext"> = async (core, input, call) => {
   const { KeyId, CiphertextBlob } = await generateDataKey(core, input, call);
   return { KeyId, CiphertextBlob };
-}
+};
 
-export function generateRandom(
-  _core: Core,
-  { NumberOfBytes }: Input<Kms.GenerateRandomRequest>,
-): Kms.GenerateRandomResponse {
+export const generateRandom: Serves<"GenerateRandom"> = (_core, { NumberOfBytes }) => {
   if (NumberOfBytes === undefined) throw new AwsError("ValidationException", "NumberOfBytes is required.");
   return { Plaintext: randomBytes(NumberOfBytes) };
-}
+};
 
 function admitUse({ meter }: Core, key: Key, { EncryptionAlgorithm = SYMMETRIC, DryRun, Recipient }: Use): void {
   if (Recipient) throw new AwsError("UnsupportedOperationException", "Millrace does not support Recipient.");

@@ -1,12 +1,11 @@
 import type * as Kms from "@aws-sdk/client-kms";
 import { ACCOUNT_ID } from "../../../core/aws/arn.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import { LEVEL } from "../../../core/meter/usage.ts";
-import type { Core } from "../../../core/service.ts";
 import { DAY_MS } from "../../../core/time/clock.ts";
+import type { Serves } from "../context.ts";
 import {
   changeKey,
   checkNotPendingDeletion,
@@ -30,11 +29,7 @@ const SYMMETRIC = {
   CustomKeyStoreId: undefined,
 } as const;
 
-export async function createKey(
-  core: Core,
-  input: Input<Kms.CreateKeyRequest>,
-  call: Call,
-): Promise<Kms.CreateKeyResponse> {
+export const createKey: Serves<"CreateKey"> = async (core, input, call) => {
   for (const [member, built] of Object.entries(SYMMETRIC)) {
     const given = input[member as keyof typeof SYMMETRIC] ?? built;
     if (given === built) continue;
@@ -49,41 +44,29 @@ export async function createKey(
     if (Tags) await tagResource(core, { KeyId: key.id, Tags }, { ...call, tx });
   }, call.tx);
   return { KeyMetadata: metadataOf(key) };
-}
+};
 
-export async function describeKey(
-  core: Core,
-  { KeyId }: Input<Kms.DescribeKeyRequest>,
-  call: Call,
-): Promise<Kms.DescribeKeyResponse> {
+export const describeKey: Serves<"DescribeKey"> = async (core, { KeyId }, call) => {
   return { KeyMetadata: metadataOf(await resolveKey(core, KeyId, call)) };
-}
+};
 
-export async function listKeys(
-  { db }: Core,
-  { Limit = 100, Marker }: Input<Kms.ListKeysRequest>,
-  { region, tx }: Call,
-): Promise<Kms.ListKeysResponse> {
+export const listKeys: Serves<"ListKeys"> = async ({ db }, { Limit = 100, Marker }, { region, tx }) => {
   const sql = "SELECT id FROM kms_keys WHERE region = ? AND id > ? ORDER BY id LIMIT ?";
   const rows = await (tx ?? db).all<{ id: string }>(sql, region, pageStart(Marker), Limit + 1);
   const { items, nextToken } = toPage(rows, Limit, ({ id }) => [id]);
   const Keys = items.map(({ id }) => ({ KeyId: id, KeyArn: keyArn({ region, id }) }));
   return { Keys, NextMarker: nextToken, Truncated: nextToken !== undefined };
-}
+};
 
-export function enableKey(core: Core, { KeyId }: Input<Kms.EnableKeyRequest>, call: Call): Promise<void> {
+export const enableKey: Serves<"EnableKey"> = (core, { KeyId }, call) => {
   return changeKey(core, KeyId, call, (key) => setState(key, "Enabled"));
-}
+};
 
-export function disableKey(core: Core, { KeyId }: Input<Kms.DisableKeyRequest>, call: Call): Promise<void> {
+export const disableKey: Serves<"DisableKey"> = (core, { KeyId }, call) => {
   return changeKey(core, KeyId, call, (key) => setState(key, "Disabled"));
-}
+};
 
-export function scheduleKeyDeletion(
-  core: Core,
-  { KeyId, PendingWindowInDays = 30 }: Input<Kms.ScheduleKeyDeletionRequest>,
-  call: Call,
-): Promise<Kms.ScheduleKeyDeletionResponse> {
+export const scheduleKeyDeletion: Serves<"ScheduleKeyDeletion"> = (core, { KeyId, PendingWindowInDays = 30 }, call) => {
   if (PendingWindowInDays < 7 || PendingWindowInDays > 30) {
     throw new AwsError("ValidationException", "PendingWindowInDays must be between 7 and 30");
   }
@@ -95,13 +78,9 @@ export function scheduleKeyDeletion(
     await core.jobs.enqueue(tx, DELETE_KEY, [{ key: key.id, dueMs, payload: { region: key.region, id: key.id } }]);
     return { KeyId: keyArn(key), KeyState: key.state, DeletionDate: new Date(dueMs), PendingWindowInDays };
   });
-}
+};
 
-export function cancelKeyDeletion(
-  core: Core,
-  { KeyId }: Input<Kms.CancelKeyDeletionRequest>,
-  call: Call,
-): Promise<Kms.CancelKeyDeletionResponse> {
+export const cancelKeyDeletion: Serves<"CancelKeyDeletion"> = (core, { KeyId }, call) => {
   return changeKey(core, KeyId, call, async (key, tx) => {
     if (key.state !== "PendingDeletion") {
       throw new AwsError("KMSInvalidStateException", `${keyArn(key)} is not pending deletion.`);
@@ -112,7 +91,7 @@ export function cancelKeyDeletion(
     await core.jobs.cancel(tx, DELETE_KEY, [key.id]);
     return { KeyId: keyArn(key) };
   });
-}
+};
 
 function setState(key: Key, state: Key["state"]): void {
   checkNotPendingDeletion(key);

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type * as Sdk from "@aws-sdk/client-lambda";
 import { checkConstraints, constraintError } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { checkProvisionedVersions } from "../concurrency/rules.ts";
 import { pageByQualifier } from "../configuration/listing.ts";
 import { changeFunction, refOf, requireFunction } from "../configuration/lookup.ts";
 import { memberViolation } from "../configuration/settings.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { aliasNotFound, checkRevision, conflict, functionNotFound, invalidParameter, notFound } from "../errors.ts";
 import { type Alias, dropQualifier, LATEST, type LambdaFunction, versionsOfAlias } from "../model.ts";
 import { type FunctionKey, functionArn, isVersionNumber, whole } from "../names.ts";
@@ -15,11 +15,7 @@ import { type FunctionKey, functionArn, isVersionNumber, whole } from "../names.
 const ALIAS_NAME = whole("(?!^[0-9]+$)([a-zA-Z0-9-_]+)");
 const VERSION = whole(String.raw`(\$LATEST(\.PUBLISHED)?|[0-9]+)`);
 
-export function createAlias(
-  context: LambdaContext,
-  input: Input<Sdk.CreateAliasRequest>,
-  call: Call,
-): Promise<Sdk.AliasConfiguration> {
+export const createAlias: Serves<"CreateAlias"> = (context, input, call) => {
   const routing = checkedRouting(input);
   const ref = refOf(input, call);
   const create = async (fn: LambdaFunction, tx: Tx): Promise<Sdk.AliasConfiguration> => {
@@ -35,13 +31,9 @@ export function createAlias(
     return describe(fn, input.Name, alias);
   };
   return changeFunction(context, ref, call, create, () => functionNotFound(functionArn(ref, input.FunctionVersion)));
-}
+};
 
-export function updateAlias(
-  context: LambdaContext,
-  input: Input<Sdk.UpdateAliasRequest>,
-  call: Call,
-): Promise<Sdk.AliasConfiguration> {
+export const updateAlias: Serves<"UpdateAlias"> = (context, input, call) => {
   const routing = checkedRouting(input);
   return changeFunction(context, refOf(input, call), call, async (fn, tx) => {
     const current = fn.aliases.get(input.Name);
@@ -62,25 +54,17 @@ export function updateAlias(
     }
     return describe(fn, input.Name, alias);
   });
-}
+};
 
-export async function getAlias(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetAliasRequest>,
-  call: Call,
-): Promise<Sdk.AliasConfiguration> {
+export const getAlias: Serves<"GetAlias"> = async ({ functions }, input, call) => {
   checkMembers(input);
   const ref = refOf(input, call);
   const alias = (await functions.find(ref, call.tx))?.aliases.get(input.Name);
   if (!alias) throw aliasNotFound(functionArn(ref, input.Name));
   return describe(ref, input.Name, alias);
-}
+};
 
-export async function listAliases(
-  { functions }: LambdaContext,
-  input: Input<Sdk.ListAliasesRequest>,
-  call: Call,
-): Promise<Sdk.ListAliasesResponse> {
+export const listAliases: Serves<"ListAliases"> = async ({ functions }, input, call) => {
   checkMembers(input);
   const fn = await requireFunction(functions, refOf(input, call), call.tx);
   const wanted = input.FunctionVersion;
@@ -89,16 +73,16 @@ export async function listAliases(
   );
   const { items, nextToken } = pageByQualifier(matching, input);
   return { Aliases: items.map(([name, alias]) => describe(fn, name, alias)), NextMarker: nextToken };
-}
+};
 
-export function deleteAlias(context: LambdaContext, input: Input<Sdk.DeleteAliasRequest>, call: Call): Promise<void> {
+export const deleteAlias: Serves<"DeleteAlias"> = (context, input, call) => {
   checkMembers(input);
   return changeFunction(context, refOf(input, call), call, async (fn, tx) => {
     if (!fn.aliases.has(input.Name)) return;
     dropQualifier(fn, input.Name);
     await context.functions.deleteUrl(tx, fn, input.Name);
   });
-}
+};
 
 function describe(fn: FunctionKey, name: string, alias: Alias): Sdk.AliasConfiguration {
   return {

@@ -1,24 +1,19 @@
-import type * as Sdk from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { wakeThrottled } from "../async/backlog.ts";
 import { MAX_UNZIPPED_BYTES } from "../code/archive.ts";
 import { MAX_ZIPPED_BYTES } from "../code/upload.ts";
 import { checkUnreservedMinimum, totalProvisioned } from "../concurrency/rules.ts";
 import { changeFunction, refOf, requireFunction } from "../configuration/lookup.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { functionNotFound, invalidParameter } from "../errors.ts";
 import { LATEST, type LambdaFunction } from "../model.ts";
 import { type FunctionRef, functionArn } from "../names.ts";
 
 const TOTAL_CODE_BYTES = 80_530_636_800;
 
-export async function putFunctionConcurrency(
-  context: LambdaContext,
-  input: Input<Sdk.PutFunctionConcurrencyRequest>,
-  call: Call,
-): Promise<Sdk.Concurrency> {
+export const putFunctionConcurrency: Serves<"PutFunctionConcurrency"> = async (context, input, call) => {
   const reserved = input.ReservedConcurrentExecutions;
   checkConstraints([["reservedConcurrentExecutions", reserved, { min: 0 }]]);
   const ref = unqualifiedRef(input, call);
@@ -35,32 +30,20 @@ export async function putFunctionConcurrency(
   };
   await changeFunction(context, ref, call, reserve, () => functionNotFound(functionArn(ref, LATEST)));
   return { ReservedConcurrentExecutions: reserved };
-}
+};
 
-export async function getFunctionConcurrency(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetFunctionConcurrencyRequest>,
-  call: Call,
-): Promise<Sdk.Concurrency> {
+export const getFunctionConcurrency: Serves<"GetFunctionConcurrency"> = async ({ functions }, input, call) => {
   return { ReservedConcurrentExecutions: (await requireFunction(functions, refOf(input, call), call.tx)).reserved };
-}
+};
 
-export function deleteFunctionConcurrency(
-  context: LambdaContext,
-  input: Input<Sdk.DeleteFunctionConcurrencyRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteFunctionConcurrency: Serves<"DeleteFunctionConcurrency"> = (context, input, call) => {
   return changeFunction(context, unqualifiedRef(input, call), call, async (fn, tx) => {
     fn.reserved = undefined;
     await wakeThrottled(context.core, tx, fn);
   });
-}
+};
 
-export async function getAccountSettings(
-  { core, functions, packages }: LambdaContext,
-  _input: unknown,
-  call: Call,
-): Promise<Sdk.GetAccountSettingsResponse> {
+export const getAccountSettings: Serves<"GetAccountSettings"> = async ({ core, functions, packages }, _input, call) => {
   const reader = call.tx ?? core.db;
   const { quota, unreserved } = await functions.readLimits(reader, call.region);
   return {
@@ -76,7 +59,7 @@ export async function getAccountSettings(
       FunctionCount: await functions.count(reader, call.region),
     },
   };
-}
+};
 
 function unqualifiedRef(input: { FunctionName: string }, call: Call): FunctionRef {
   const ref = refOf(input, call);

@@ -1,7 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { CreateFunctionRequest, FunctionConfiguration } from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { containerImagesRefused, receivePackage } from "../code/upload.ts";
 import { newLatest, publish, recordVersion, resolveLayers } from "../configuration/deployment.ts";
 import { refOf, requireDeadLetterTarget } from "../configuration/lookup.ts";
@@ -9,16 +7,12 @@ import { runtimeFamily } from "../configuration/runtime-names.ts";
 import { applySettings, checkArchitectures, checkSettings, defaultSettings } from "../configuration/settings.ts";
 import { addTags } from "../configuration/tagging.ts";
 import { asPending, configuration } from "../configuration/views.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { conflict, invalidParameter, unsupported } from "../errors.ts";
 import type { LambdaFunction } from "../model.ts";
 import { functionArn, isPlainName } from "../names.ts";
 
-export async function createFunction(
-  context: LambdaContext,
-  input: Input<CreateFunctionRequest>,
-  call: Call,
-): Promise<FunctionConfiguration> {
+export const createFunction: Serves<"CreateFunction"> = async (context, input, call) => {
   const { core, functions, packages } = context;
   checkConstraints([
     ["functionName", input.FunctionName, { min: 1, max: 140 }],
@@ -72,4 +66,4 @@ export async function createFunction(
     await functions.save(tx, fn);
     return { ...asPending(configuration(fn, version)), RevisionId: randomUUID() };
   }, call.tx);
-}
+};

@@ -1,18 +1,12 @@
-import type { DeleteFunctionRequest, DeleteFunctionResponse } from "@aws-sdk/client-lambda";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { refOf } from "../configuration/lookup.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { conflict, functionNotFound, invalidParameter } from "../errors.ts";
 import { dropQualifier, LATEST, type LambdaFunction, versionsOfAlias } from "../model.ts";
 import { functionArn, isVersionNumber, refArn } from "../names.ts";
 
-export async function deleteFunction(
-  context: LambdaContext,
-  input: Input<DeleteFunctionRequest>,
-  call: Call,
-): Promise<DeleteFunctionResponse> {
+export const deleteFunction: Serves<"DeleteFunction"> = async (context, input, call) => {
   const { core, functions, packages, asyncInvoker } = context;
   const ref = refOf(input, call);
   const { qualifier } = ref;
@@ -32,7 +26,7 @@ export async function deleteFunction(
   }, call.tx);
   if (qualifier === undefined) await asyncInvoker.discardEventsOf(ref, call.tx);
   return { StatusCode: 204 };
-}
+};
 
 async function deleteVersion(
   { functions, packages }: LambdaContext,

@@ -6,7 +6,7 @@ import { targetExists } from "../../../core/delivery/target-exists.ts";
 import type { AwsError } from "../../../core/errors.ts";
 import { pageByQualifier } from "../configuration/listing.ts";
 import { changeFunction, refOf, requireVersion } from "../configuration/lookup.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { invalidParameter, notFound } from "../errors.ts";
 import { type InvokeConfig, LATEST, type LambdaFunction } from "../model.ts";
 import {
@@ -25,55 +25,43 @@ const DESTINATION = whole(
   String.raw`$|kafka://([^.]([a-zA-Z0-9\-_.]{0,248}))|arn:(aws[a-zA-Z0-9-]*):([a-zA-Z0-9\-])+:(${REGION_PATTERN})?:(\d{12})?:(.*)`,
 );
 
-export function putFunctionEventInvokeConfig(
-  context: LambdaContext,
-  input: ConfigInput,
-  call: Call,
-): Promise<Sdk.FunctionEventInvokeConfig> {
+export const putFunctionEventInvokeConfig: Serves<"PutFunctionEventInvokeConfig"> = (context, input, call) => {
   return store(context, input, call, () => undefined);
-}
+};
 
-export function updateFunctionEventInvokeConfig(
-  context: LambdaContext,
-  input: ConfigInput,
-  call: Call,
-): Promise<Sdk.FunctionEventInvokeConfig> {
+export const updateFunctionEventInvokeConfig: Serves<"UpdateFunctionEventInvokeConfig"> = (context, input, call) => {
   return store(context, input, call, requireConfig);
-}
+};
 
-export async function getFunctionEventInvokeConfig(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetFunctionEventInvokeConfigRequest>,
-  call: Call,
-): Promise<Sdk.FunctionEventInvokeConfig> {
+export const getFunctionEventInvokeConfig: Serves<"GetFunctionEventInvokeConfig"> = async (
+  { functions },
+  input,
+  call,
+) => {
   const ref = refOf(input, call);
   return describe(ref, ref.qualifier ?? LATEST, requireConfig(await functions.find(ref, call.tx), ref));
-}
+};
 
-export async function listFunctionEventInvokeConfigs(
-  { functions }: LambdaContext,
-  input: Input<Sdk.ListFunctionEventInvokeConfigsRequest>,
-  call: Call,
-): Promise<Sdk.ListFunctionEventInvokeConfigsResponse> {
+export const listFunctionEventInvokeConfigs: Serves<"ListFunctionEventInvokeConfigs"> = async (
+  { functions },
+  input,
+  call,
+) => {
   const { fn } = await requireVersion(functions, refOf(input, call), call.tx, noFunction);
   const { items, nextToken } = pageByQualifier(fn.invokeConfigs, input, 50);
   return {
     FunctionEventInvokeConfigs: items.map(([qualifier, config]) => describe(fn, qualifier, config)),
     NextMarker: nextToken,
   };
-}
+};
 
-export function deleteFunctionEventInvokeConfig(
-  context: LambdaContext,
-  input: Input<Sdk.DeleteFunctionEventInvokeConfigRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteFunctionEventInvokeConfig: Serves<"DeleteFunctionEventInvokeConfig"> = (context, input, call) => {
   const ref = refOf(input, call);
   const remove = (fn: LambdaFunction): void => {
     if (!fn.invokeConfigs.delete(ref.qualifier ?? LATEST)) throw noConfig(ref);
   };
   return changeFunction(context, ref, call, remove, () => noConfig(ref));
-}
+};
 
 async function store(
   context: LambdaContext,

@@ -3,39 +3,27 @@ import type * as Sdk from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { changeFunction, refOf, requireFunction, requireVersion } from "../configuration/lookup.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { invalidParameter } from "../errors.ts";
 import { LATEST } from "../model.ts";
 import { REGION_PATTERN, refArn, whole } from "../names.ts";
 
 const RUNTIME_VERSION = whole(`arn:(aws[a-zA-Z-]*):lambda:${REGION_PATTERN}::runtime:.+`);
 
-export function putFunctionRecursionConfig(
-  context: LambdaContext,
-  input: Input<Sdk.PutFunctionRecursionConfigRequest>,
-  call: Call,
-): Promise<Sdk.PutFunctionRecursionConfigResponse> {
+export const putFunctionRecursionConfig: Serves<"PutFunctionRecursionConfig"> = (context, input, call) => {
   checkConstraints([["recursiveLoop", input.RecursiveLoop, { oneOf: ["Terminate", "Allow"] }]]);
   return changeFunction(context, refOf(input, call), call, (fn) => {
     fn.allowsRecursion = input.RecursiveLoop === "Allow";
     return { RecursiveLoop: input.RecursiveLoop };
   });
-}
+};
 
-export async function getFunctionRecursionConfig(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetFunctionRecursionConfigRequest>,
-  call: Call,
-): Promise<Sdk.GetFunctionRecursionConfigResponse> {
+export const getFunctionRecursionConfig: Serves<"GetFunctionRecursionConfig"> = async ({ functions }, input, call) => {
   const fn = await requireFunction(functions, refOf(input, call), call.tx);
   return { RecursiveLoop: fn.allowsRecursion ? "Allow" : "Terminate" };
-}
+};
 
-export function putRuntimeManagementConfig(
-  context: LambdaContext,
-  input: Input<Sdk.PutRuntimeManagementConfigRequest>,
-  call: Call,
-): Promise<Sdk.PutRuntimeManagementConfigResponse> {
+export const putRuntimeManagementConfig: Serves<"PutRuntimeManagementConfig"> = (context, input, call) => {
   const { UpdateRuntimeOn, RuntimeVersionArn } = input;
   checkConstraints([
     ["updateRuntimeOn", UpdateRuntimeOn, { oneOf: ["Auto", "Manual", "FunctionUpdate"] }],
@@ -52,13 +40,9 @@ export function putRuntimeManagementConfig(
     });
     return { FunctionArn: refArn(ref), UpdateRuntimeOn, RuntimeVersionArn };
   });
-}
+};
 
-export async function getRuntimeManagementConfig(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetRuntimeManagementConfigRequest>,
-  call: Call,
-): Promise<Sdk.GetRuntimeManagementConfigResponse> {
+export const getRuntimeManagementConfig: Serves<"GetRuntimeManagementConfig"> = async ({ functions }, input, call) => {
   const ref = refOf(input, call);
   const { fn } = await requireVersion(functions, ref, call.tx);
   const stored = fn.runtimeManagement.get(ref.qualifier ?? LATEST);
@@ -67,7 +51,7 @@ export async function getRuntimeManagementConfig(
     UpdateRuntimeOn: stored?.updateOn ?? "Auto",
     RuntimeVersionArn: stored?.runtimeVersionArn,
   };
-}
+};
 
 /** No function is signed here. Terraform asks about each one all the same. */
 export async function getFunctionCodeSigningConfig(

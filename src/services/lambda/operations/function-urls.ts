@@ -6,7 +6,7 @@ import type { Tx } from "../../../core/database/types.ts";
 import { pageByQualifier } from "../configuration/listing.ts";
 import { changeFunction, refOf, requireFunction } from "../configuration/lookup.ts";
 import { memberViolation } from "../configuration/settings.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { conflict, invalidParameter, notFound } from "../errors.ts";
 import { LATEST, type LambdaFunction, type UrlConfig } from "../model.ts";
 import { type FunctionKey, type FunctionRef, functionArn, isVersionNumber, refArn, whole } from "../names.ts";
@@ -14,11 +14,7 @@ import { URL_ROUTE } from "../routes.ts";
 
 const URL_QUALIFIER = whole("((?!^\\d+$)^[0-9a-zA-Z-_]+$)");
 
-export function createFunctionUrlConfig(
-  context: LambdaContext,
-  input: Input<Sdk.CreateFunctionUrlConfigRequest>,
-  call: Call,
-): Promise<Sdk.FunctionUrlConfig> {
+export const createFunctionUrlConfig: Serves<"CreateFunctionUrlConfig"> = (context, input, call) => {
   const ref = urlRef(input, call);
   const { qualifier = LATEST } = ref;
   return changeFunction(context, ref, call, async (fn, tx) => {
@@ -40,13 +36,9 @@ export function createFunctionUrlConfig(
     await context.functions.addUrl(tx, fn, qualifier, config.id);
     return describe(fn, qualifier, config, call);
   });
-}
+};
 
-export function updateFunctionUrlConfig(
-  context: LambdaContext,
-  input: Input<Sdk.UpdateFunctionUrlConfigRequest>,
-  call: Call,
-): Promise<Sdk.FunctionUrlConfig> {
+export const updateFunctionUrlConfig: Serves<"UpdateFunctionUrlConfig"> = (context, input, call) => {
   const ref = urlRef(input, call);
   return changeFunction(context, ref, call, (fn) => {
     const config = requireUrl(fn, ref);
@@ -56,42 +48,30 @@ export function updateFunctionUrlConfig(
     config.modifiedMs = context.core.clock.nowMs();
     return describe(fn, ref.qualifier ?? LATEST, config, call);
   });
-}
+};
 
-export async function getFunctionUrlConfig(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetFunctionUrlConfigRequest>,
-  call: Call,
-): Promise<Sdk.FunctionUrlConfig> {
+export const getFunctionUrlConfig: Serves<"GetFunctionUrlConfig"> = async ({ functions }, input, call) => {
   const ref = urlRef(input, call);
   return describe(ref, ref.qualifier ?? LATEST, requireUrl(await functions.find(ref, call.tx), ref), call);
-}
+};
 
-export async function listFunctionUrlConfigs(
-  { functions }: LambdaContext,
-  input: Input<Sdk.ListFunctionUrlConfigsRequest>,
-  call: Call,
-): Promise<Sdk.ListFunctionUrlConfigsResponse> {
+export const listFunctionUrlConfigs: Serves<"ListFunctionUrlConfigs"> = async ({ functions }, input, call) => {
   const fn = await requireFunction(functions, refOf(input, call), call.tx);
   const { items, nextToken } = pageByQualifier(fn.urls, input, 50);
   return {
     FunctionUrlConfigs: items.map(([qualifier, config]) => describe(fn, qualifier, config, call)),
     NextMarker: nextToken,
   };
-}
+};
 
-export function deleteFunctionUrlConfig(
-  context: LambdaContext,
-  input: Input<Sdk.DeleteFunctionUrlConfigRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteFunctionUrlConfig: Serves<"DeleteFunctionUrlConfig"> = (context, input, call) => {
   const ref = urlRef(input, call);
   const remove = async (fn: LambdaFunction, tx: Tx): Promise<void> => {
     if (!fn.urls.delete(ref.qualifier ?? LATEST)) throw notFound();
     await context.functions.deleteUrl(tx, fn, ref.qualifier ?? LATEST);
   };
   return changeFunction(context, ref, call, remove, () => notFound());
-}
+};
 
 function urlRef(input: Input<Sdk.UpdateFunctionUrlConfigRequest>, call: Call): FunctionRef {
   const cors = input.Cors;

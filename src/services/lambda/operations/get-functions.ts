@@ -1,20 +1,14 @@
-import type * as Sdk from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { markerKey, pageSize } from "../configuration/listing.ts";
 import { refOf, requireVersion } from "../configuration/lookup.ts";
 import { readTags } from "../configuration/tagging.ts";
 import { configuration, listedConfiguration } from "../configuration/views.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import type { FunctionVersion, LambdaFunction } from "../model.ts";
 import { functionArn, REGION_PATTERN, whole } from "../names.ts";
 
-export async function getFunction(
-  { core, functions, packages }: LambdaContext,
-  input: Input<Sdk.GetFunctionRequest>,
-  call: Call,
-): Promise<Sdk.GetFunctionResponse> {
+export const getFunction: Serves<"GetFunction"> = async ({ core, functions, packages }, input, call) => {
   const ref = refOf(input, call);
   const { fn, version } = await requireVersion(functions, ref, call.tx);
   const reader = call.tx ?? core.db;
@@ -25,23 +19,15 @@ export async function getFunction(
     Tags: Object.keys(tags).length > 0 ? tags : undefined,
     Concurrency: fn.reserved === undefined ? undefined : { ReservedConcurrentExecutions: fn.reserved },
   };
-}
+};
 
-export async function getFunctionConfiguration(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetFunctionConfigurationRequest>,
-  call: Call,
-): Promise<Sdk.FunctionConfiguration> {
+export const getFunctionConfiguration: Serves<"GetFunctionConfiguration"> = async ({ functions }, input, call) => {
   const ref = refOf(input, call);
   const { fn, version } = await requireVersion(functions, ref, call.tx);
   return configuration(fn, version, ref.qualifier);
-}
+};
 
-export async function listFunctions(
-  { core, functions }: LambdaContext,
-  input: Input<Sdk.ListFunctionsRequest>,
-  call: Call,
-): Promise<Sdk.ListFunctionsResponse> {
+export const listFunctions: Serves<"ListFunctions"> = async ({ core, functions }, input, call) => {
   checkConstraints([
     ["functionVersion", input.FunctionVersion, { oneOf: ["ALL"] }],
     ["masterRegion", input.MasterRegion, { pattern: whole(`ALL|${REGION_PATTERN}`) }],
@@ -64,4 +50,4 @@ export async function listFunctions(
     Functions: items.map(([fn, version]) => listedConfiguration(fn, version, input.FunctionVersion && version.version)),
     NextMarker: nextToken,
   };
-}
+};

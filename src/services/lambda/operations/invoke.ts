@@ -5,7 +5,7 @@ import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { refOf } from "../configuration/lookup.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { unsupported } from "../errors.ts";
 import { errorFields } from "../execution/outcome.ts";
 import { checkedEvent, decodeClientContext, MAX_ASYNC_BYTES, MAX_SYNC_BYTES } from "../invocation/payload.ts";
@@ -39,20 +39,12 @@ export async function invoke(
   };
 }
 
-export async function invokeAsync(
-  context: LambdaContext,
-  input: { FunctionName: string; InvokeArgs: Uint8Array },
-  call: Call,
-): Promise<Sdk.InvokeAsyncResponse> {
+export const invokeAsync: Serves<"InvokeAsync"> = async (context, input, call) => {
   await invoke(context, { FunctionName: input.FunctionName, InvocationType: "Event", Payload: input.InvokeArgs }, call);
   return { Status: 202 };
-}
+};
 
-export async function invokeWithResponseStream(
-  context: LambdaContext,
-  input: Input<Sdk.InvokeWithResponseStreamRequest>,
-  call: Call,
-): Promise<Sdk.InvokeWithResponseStreamResponse> {
+export const invokeWithResponseStream: Serves<"InvokeWithResponseStream"> = async (context, input, call) => {
   const admitted = await admit(context, input, call, TYPES.slice(1));
   if ("StatusCode" in admitted) return admitted;
   const { slot, event, options, version } = admitted;
@@ -75,7 +67,7 @@ export async function invokeWithResponseStream(
     });
   });
   return { StatusCode: 200, ExecutedVersion: version, EventStream: events };
-}
+};
 
 function completion({ functionError, payload, logTail }: InvocationResult): Sdk.InvokeWithResponseStreamResponseEvent {
   const { errorType = functionError, errorMessage } = functionError ? errorFields(payload) : {};

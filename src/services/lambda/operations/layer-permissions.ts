@@ -1,6 +1,5 @@
-import type * as Sdk from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { AwsError } from "../../../core/errors.ts";
 import { type LayerVersionInput, layerArn, layerName, versionNumber } from "../configuration/layer-names.ts";
 import {
@@ -12,17 +11,13 @@ import {
   withoutStatement,
   withStatement,
 } from "../configuration/policy.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { checkRevision, notFound } from "../errors.ts";
 import type { Policy } from "../model.ts";
 import { whole } from "../names.ts";
 import { findLayerVersion, lockLayerVersion, saveLayerVersion } from "../store/layers.ts";
 
-export async function addLayerVersionPermission(
-  context: LambdaContext,
-  input: Input<Sdk.AddLayerVersionPermissionRequest>,
-  call: Call,
-): Promise<Sdk.AddLayerVersionPermissionResponse> {
+export const addLayerVersionPermission: Serves<"AddLayerVersionPermission"> = async (context, input, call) => {
   checkConstraints([
     ["statementId", input.StatementId, STATEMENT_ID],
     ["action", input.Action, { max: 22, pattern: whole("lambda:GetLayerVersion") }],
@@ -39,27 +34,19 @@ export async function addLayerVersionPermission(
   };
   const policy = await changePolicy(context, input, call, (current) => withStatement(current, statement));
   return { Statement: JSON.stringify(statement), RevisionId: policy?.revisionId };
-}
+};
 
-export async function removeLayerVersionPermission(
-  context: LambdaContext,
-  input: Input<Sdk.RemoveLayerVersionPermissionRequest>,
-  call: Call,
-): Promise<void> {
+export const removeLayerVersionPermission: Serves<"RemoveLayerVersionPermission"> = async (context, input, call) => {
   checkConstraints([["statementId", input.StatementId, STATEMENT_ID]]);
   await changePolicy(context, input, call, (current) => withoutStatement(current, input.StatementId));
-}
+};
 
-export async function getLayerVersionPolicy(
-  { core }: LambdaContext,
-  input: Input<Sdk.GetLayerVersionPolicyRequest>,
-  call: Call,
-): Promise<Sdk.GetLayerVersionPolicyResponse> {
+export const getLayerVersionPolicy: Serves<"GetLayerVersionPolicy"> = async ({ core }, input, call) => {
   const layer = await findLayerVersion(call.tx ?? core.db, call.region, layerName(input, call), versionNumber(input));
   if (!layer) throw noSuchVersion(input, call);
   if (!layer.policy) throw noPolicy();
   return { Policy: policyDocument(layer.policy), RevisionId: layer.policy.revisionId };
-}
+};
 
 function changePolicy(
   { core }: LambdaContext,

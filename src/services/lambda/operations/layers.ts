@@ -10,7 +10,7 @@ import { markerKey, pageSize } from "../configuration/listing.ts";
 import { ALL_RUNTIMES, CURRENT_RUNTIMES, isRuntime } from "../configuration/runtime-names.ts";
 import { ARCHITECTURES, architectureViolations, memberViolation } from "../configuration/settings.ts";
 import { lambdaTime } from "../configuration/views.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { notFound } from "../errors.ts";
 import type { LayerVersion } from "../model.ts";
 import { REGION_PATTERN, whole } from "../names.ts";
@@ -29,11 +29,7 @@ const VERSION_ARN = whole(
 );
 const NEWEST = Number.MAX_SAFE_INTEGER;
 
-export async function publishLayerVersion(
-  context: LambdaContext,
-  input: Input<Sdk.PublishLayerVersionRequest>,
-  call: Call,
-): Promise<Sdk.GetLayerVersionResponse> {
+export const publishLayerVersion: Serves<"PublishLayerVersion"> = async (context, input, call) => {
   const { core, packages } = context;
   const name = layerName(input, call);
   const { CompatibleRuntimes: runtimes, CompatibleArchitectures: architectures } = input;
@@ -68,48 +64,32 @@ export async function publishLayerVersion(
     await saveLayerVersion(tx, call.region, layer);
     return describe(context, tx, layer, call);
   }, call.tx);
-}
+};
 
-export async function getLayerVersion(
-  context: LambdaContext,
-  input: Input<Sdk.GetLayerVersionRequest>,
-  call: Call,
-): Promise<Sdk.GetLayerVersionResponse> {
+export const getLayerVersion: Serves<"GetLayerVersion"> = async (context, input, call) => {
   const reader = call.tx ?? context.core.db;
   const layer = await findLayerVersion(reader, call.region, layerName(input, call), versionNumber(input));
   if (!layer) throw notFound();
   return describe(context, reader, layer, call);
-}
+};
 
-export function getLayerVersionByArn(
-  context: LambdaContext,
-  { Arn }: Input<Sdk.GetLayerVersionByArnRequest>,
-  call: Call,
-): Promise<Sdk.GetLayerVersionResponse> {
+export const getLayerVersionByArn: Serves<"GetLayerVersionByArn"> = (context, { Arn }, call) => {
   const ref = parseLayerVersionArn(Arn);
   if (!ref) checkConstraints([["arn", Arn, { max: 140, pattern: VERSION_ARN }]]);
   if (ref?.region !== call.region || ref.account !== ACCOUNT_ID) throw notFound();
   return getLayerVersion(context, { LayerName: ref.name, VersionNumber: ref.version }, call);
-}
+};
 
-export async function deleteLayerVersion(
-  { core, packages }: LambdaContext,
-  input: Input<Sdk.DeleteLayerVersionRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteLayerVersion: Serves<"DeleteLayerVersion"> = async ({ core, packages }, input, call) => {
   const [name, version] = [layerName(input, call), versionNumber(input)];
   await core.db.transact(async (tx) => {
     if (!(await lockLayerVersion(tx, call.region, name, version))) return;
     await removeLayerVersion(tx, call.region, name, version);
     await packages.release(tx, layerArn(call.region, name), String(version));
   }, call.tx);
-}
+};
 
-export async function listLayerVersions(
-  { core }: LambdaContext,
-  input: Input<Sdk.ListLayerVersionsRequest>,
-  call: Call,
-): Promise<Sdk.ListLayerVersionsResponse> {
+export const listLayerVersions: Serves<"ListLayerVersions"> = async ({ core }, input, call) => {
   const [matches, size] = [filterOf(input), pageSize(input, 50)];
   const [before] = markerKey<[number]>(input, [NEWEST]);
   const found: LayerVersion[] = [];
@@ -118,13 +98,9 @@ export async function listLayerVersions(
   }
   const { items, nextToken } = toPage(found, size, ({ version }) => [version]);
   return { LayerVersions: items.map((layer) => summary(layer, call)), NextMarker: nextToken };
-}
+};
 
-export async function listLayers(
-  { core }: LambdaContext,
-  input: Input<Sdk.ListLayersRequest>,
-  call: Call,
-): Promise<Sdk.ListLayersResponse> {
+export const listLayers: Serves<"ListLayers"> = async ({ core }, input, call) => {
   const [matches, size] = [filterOf(input), pageSize(input, 50)];
   const [after] = markerKey<[string]>(input, [""]);
   const reader = call.tx ?? core.db;
@@ -146,7 +122,7 @@ export async function listLayers(
     })),
     NextMarker: nextToken,
   };
-}
+};
 
 function filterOf({
   CompatibleRuntime: runtime,

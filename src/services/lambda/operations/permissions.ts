@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type * as Sdk from "@aws-sdk/client-lambda";
 import { regionOfArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { changeFunction, qualifierNotFound, refOf } from "../configuration/lookup.ts";
 import {
   ORGANIZATION,
@@ -12,7 +10,7 @@ import {
   withoutStatement,
   withStatement,
 } from "../configuration/policy.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkRevision, invalidParameter, notFound } from "../errors.ts";
 import { LATEST, type LambdaFunction, type Policy } from "../model.ts";
 import { type FunctionRef, REGION_PATTERN, refArn, whole } from "../names.ts";
@@ -24,11 +22,7 @@ const ACCOUNT = whole(String.raw`\d{12}`);
 const SOURCE_TOKEN = whole(String.raw`[a-zA-Z0-9._\-]+`);
 const REMOVED_STATEMENT_ID = { ...STATEMENT_ID, pattern: whole("([a-zA-Z0-9-_.]+)") };
 
-export async function addPermission(
-  context: LambdaContext,
-  input: Input<Sdk.AddPermissionRequest>,
-  call: Call,
-): Promise<Sdk.AddPermissionResponse> {
+export const addPermission: Serves<"AddPermission"> = async (context, input, call) => {
   // Regions are not limited to AWS's here.
   const isInOwnRegion = regionOfArn(input.SourceArn ?? "") === call.region && !whole(REGION_PATTERN).test(call.region);
   checkConstraints([
@@ -64,13 +58,9 @@ export async function addPermission(
     changePolicy(fn, ref, input.RevisionId, (policy) => withStatement(policy, statement));
   await changeFunction(context, ref, call, add, () => qualifierNotFound(ref));
   return { Statement: JSON.stringify(statement) };
-}
+};
 
-export function removePermission(
-  context: LambdaContext,
-  input: Input<Sdk.RemovePermissionRequest>,
-  call: Call,
-): Promise<void> {
+export const removePermission: Serves<"RemovePermission"> = (context, input, call) => {
   checkConstraints([["statementId", input.StatementId, REMOVED_STATEMENT_ID]]);
   const ref = refOf(input, call);
   const remove = (fn: LambdaFunction): void =>
@@ -78,18 +68,14 @@ export function removePermission(
   return changeFunction(context, ref, call, remove, (exists) =>
     exists === "function" ? qualifierNotFound(ref) : notFound(`No policy found for: ${refArn(ref)}`),
   );
-}
+};
 
-export async function getPolicy(
-  { functions }: LambdaContext,
-  input: Input<Sdk.GetPolicyRequest>,
-  call: Call,
-): Promise<Sdk.GetPolicyResponse> {
+export const getPolicy: Serves<"GetPolicy"> = async ({ functions }, input, call) => {
   const ref = refOf(input, call);
   const policy = (await functions.find(ref, call.tx))?.policies.get(ref.qualifier ?? LATEST);
   if (!policy) throw notFound();
   return { Policy: policyDocument(policy), RevisionId: policy.revisionId };
-}
+};
 
 /** A change of policy is also a revision of the function or alias that has it, and either's id will do. */
 function changePolicy(

@@ -1,24 +1,20 @@
 import { randomUUID } from "node:crypto";
 import type * as Sdk from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { checkProvisionedVersions, checkUnreservedMinimum, totalProvisioned } from "../concurrency/rules.ts";
 import { pageByQualifier } from "../configuration/listing.ts";
 import { changeFunction, qualifierNotFound, refOf, requireFunction, requireVersion } from "../configuration/lookup.ts";
 import { lambdaTime } from "../configuration/views.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidParameter, userError } from "../errors.ts";
 import { LATEST, type LambdaFunction, type ProvisionedConfig, provisionedByVersion } from "../model.ts";
 import { type FunctionRef, functionArn } from "../names.ts";
 import { readAllocations } from "../store/allocations.ts";
 
-export function putProvisionedConcurrencyConfig(
-  context: LambdaContext,
-  input: Input<Sdk.PutProvisionedConcurrencyConfigRequest>,
-  call: Call,
-): Promise<Sdk.PutProvisionedConcurrencyConfigResponse> {
+export const putProvisionedConcurrencyConfig: Serves<"PutProvisionedConcurrencyConfig"> = (context, input, call) => {
   const { core, functions } = context;
   const count = input.ProvisionedConcurrentExecutions;
   checkConstraints([["provisionedConcurrentExecutions", count, { min: 1 }]]);
@@ -42,26 +38,26 @@ export function putProvisionedConcurrencyConfig(
     return { ...(await describe(tx, fn, input.Qualifier, config)), ...counts, Status: "IN_PROGRESS" };
   };
   return changeFunction(context, ref, call, put, () => qualifierNotFound(ref));
-}
+};
 
-export async function getProvisionedConcurrencyConfig(
-  { core, functions }: LambdaContext,
-  input: Input<Sdk.GetProvisionedConcurrencyConfigRequest>,
-  call: Call,
-): Promise<Sdk.GetProvisionedConcurrencyConfigResponse> {
+export const getProvisionedConcurrencyConfig: Serves<"GetProvisionedConcurrencyConfig"> = async (
+  { core, functions },
+  input,
+  call,
+) => {
   const ref = publishedRef(input, call);
   const { fn } = await requireVersion(functions, ref, call.tx, () => qualifierNotFound(ref));
   const config = fn.provisioned.get(input.Qualifier);
   if (config) return describe(call.tx ?? core.db, fn, input.Qualifier, config);
   const message = "No Provisioned Concurrency Config found for this function";
   throw userError("ProvisionedConcurrencyConfigNotFoundException", 404, message);
-}
+};
 
-export async function listProvisionedConcurrencyConfigs(
-  { core, functions }: LambdaContext,
-  input: Input<Sdk.ListProvisionedConcurrencyConfigsRequest>,
-  call: Call,
-): Promise<Sdk.ListProvisionedConcurrencyConfigsResponse> {
+export const listProvisionedConcurrencyConfigs: Serves<"ListProvisionedConcurrencyConfigs"> = async (
+  { core, functions },
+  input,
+  call,
+) => {
   const fn = await requireFunction(functions, refOf(input, call), call.tx);
   const { items, nextToken } = pageByQualifier(fn.provisioned, input, 50);
   const configs: Sdk.ProvisionedConcurrencyConfigListItem[] = [];
@@ -72,17 +68,17 @@ export async function listProvisionedConcurrencyConfigs(
     });
   }
   return { ProvisionedConcurrencyConfigs: configs, NextMarker: nextToken };
-}
+};
 
-export async function deleteProvisionedConcurrencyConfig(
-  context: LambdaContext,
-  input: Input<Sdk.DeleteProvisionedConcurrencyConfigRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteProvisionedConcurrencyConfig: Serves<"DeleteProvisionedConcurrencyConfig"> = async (
+  context,
+  input,
+  call,
+) => {
   const ref = publishedRef(input, call);
   const remove = (fn: LambdaFunction): boolean => fn.provisioned.delete(input.Qualifier);
   await changeFunction(context, ref, call, remove, () => qualifierNotFound(ref));
-}
+};
 
 function publishedRef(input: { FunctionName: string; Qualifier: string }, call: Call): FunctionRef {
   if (input.Qualifier === LATEST)

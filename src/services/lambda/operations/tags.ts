@@ -1,15 +1,14 @@
 import { randomUUID } from "node:crypto";
-import type * as Sdk from "@aws-sdk/client-lambda";
 import { formatArn, lastPartOf, parseArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import { asMillrace, type Call, type Input } from "../../../core/calls/call.ts";
+import { asMillrace, type Call } from "../../../core/calls/call.ts";
 import { dispatch } from "../../../core/calls/dispatcher.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import type { AwsError } from "../../../core/errors.ts";
 import { changeFunction, requireFunction } from "../configuration/lookup.ts";
 import { addTags, readTags } from "../configuration/tagging.ts";
-import type { LambdaContext } from "../context.ts";
+import type { LambdaContext, Serves } from "../context.ts";
 import { invalidParameter, isError, notFound, unsupported } from "../errors.ts";
 import { type FunctionRef, functionArn, parseFunctionRef, REGION_PATTERN, whole } from "../names.ts";
 
@@ -17,31 +16,23 @@ const TAGGABLE = whole(
   String.raw`arn:(aws[a-zA-Z-]*):lambda:${REGION_PATTERN}:\d{12}:(function:[a-zA-Z0-9-_]+(:(\$LATEST|[a-zA-Z0-9-_]+))?|layer:([a-zA-Z0-9-_]+)|code-signing-config:csc-[a-z0-9]{17}|event-source-mapping:[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}|capacity-provider:[a-zA-Z0-9-_]+)`,
 );
 
-export function tagResource(context: LambdaContext, input: Input<Sdk.TagResourceRequest>, call: Call): Promise<void> {
+export const tagResource: Serves<"TagResource"> = (context, input, call) => {
   return changeTags(context, input.Resource, call, (tx, arn) => {
     if (Object.keys(input.Tags).length === 0)
       throw invalidParameter("An error occurred and the request cannot be processed.");
     return addTags(tx, arn, input.Tags);
   });
-}
+};
 
-export function untagResource(
-  context: LambdaContext,
-  input: Input<Sdk.UntagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = (context, input, call) => {
   return changeTags(context, input.Resource, call, (tx, arn) => deleteTags(tx, arn, input.TagKeys));
-}
+};
 
-export async function listTags(
-  context: LambdaContext,
-  { Resource }: Input<Sdk.ListTagsRequest>,
-  call: Call,
-): Promise<Sdk.ListTagsResponse> {
+export const listTags: Serves<"ListTags"> = async (context, { Resource }, call) => {
   const ref = functionOf(Resource, call);
   await (ref ? requireFunction(context.functions, ref, call.tx) : requireMapping(context, Resource, call));
   return { Tags: await readTags(call.tx ?? context.core.db, ref ? functionArn(ref) : Resource) };
-}
+};
 
 function changeTags(
   context: LambdaContext,

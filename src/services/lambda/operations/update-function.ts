@@ -1,20 +1,15 @@
-import type * as Sdk from "@aws-sdk/client-lambda";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { receivePackage } from "../code/upload.ts";
 import { newLatest, publish, recordVersion, resolveLayers } from "../configuration/deployment.ts";
 import { changeFunction, refOf, requireDeadLetterTarget, requireVersion } from "../configuration/lookup.ts";
 import { applySettings, checkArchitectures, checkSettings } from "../configuration/settings.ts";
 import { asPending, asUpdating, configuration } from "../configuration/views.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkRevision, invalidParameter, unsupported } from "../errors.ts";
 import { LATEST } from "../model.ts";
 import type { FunctionRef } from "../names.ts";
 
-export async function updateFunctionConfiguration(
-  context: LambdaContext,
-  input: Input<Sdk.UpdateFunctionConfigurationRequest>,
-  call: Call,
-): Promise<Sdk.FunctionConfiguration> {
+export const updateFunctionConfiguration: Serves<"UpdateFunctionConfiguration"> = async (context, input, call) => {
   const ref = latestRef(input, call);
   checkSettings(input);
   await requireDeadLetterTarget(context.core, input, call);
@@ -27,13 +22,9 @@ export async function updateFunctionConfiguration(
     await recordVersion(context, tx, fn, fn.latest);
     return asUpdating(configuration(fn, fn.latest));
   });
-}
+};
 
-export async function updateFunctionCode(
-  context: LambdaContext,
-  input: Input<Sdk.UpdateFunctionCodeRequest>,
-  call: Call,
-): Promise<Sdk.FunctionConfiguration> {
+export const updateFunctionCode: Serves<"UpdateFunctionCode"> = async (context, input, call) => {
   const ref = latestRef(input, call);
   checkArchitectures(input.Architectures);
   if (input.PublishTo) throw unsupported("capacity providers, which PublishTo is for");
@@ -52,7 +43,7 @@ export async function updateFunctionCode(
     const version = await publish(context, tx, fn);
     return asPending(configuration(fn, version, version.version));
   });
-}
+};
 
 function latestRef(input: { FunctionName: string }, call: Call): FunctionRef {
   const ref = refOf(input, call);

@@ -1,19 +1,13 @@
-import type * as Sdk from "@aws-sdk/client-lambda";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { publish } from "../configuration/deployment.ts";
 import { markerKey, pageSize } from "../configuration/listing.ts";
 import { changeFunction, refOf, requireFunction } from "../configuration/lookup.ts";
 import { configuration, listedConfiguration } from "../configuration/views.ts";
-import type { LambdaContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkRevision, invalidParameter, unsupported } from "../errors.ts";
 
-export function publishVersion(
-  context: LambdaContext,
-  input: Input<Sdk.PublishVersionRequest>,
-  call: Call,
-): Promise<Sdk.FunctionConfiguration> {
+export const publishVersion: Serves<"PublishVersion"> = (context, input, call) => {
   checkConstraints([["description", input.Description, { max: 256 }]]);
   if (input.PublishTo) throw unsupported("capacity providers, which PublishTo is for");
   return changeFunction(context, refOf(input, call), call, async (fn, tx) => {
@@ -27,17 +21,13 @@ export function publishVersion(
     const version = await publish(context, tx, fn, input.Description);
     return configuration(fn, version, version.version);
   });
-}
+};
 
-export async function listVersionsByFunction(
-  { core, functions }: LambdaContext,
-  input: Input<Sdk.ListVersionsByFunctionRequest>,
-  call: Call,
-): Promise<Sdk.ListVersionsByFunctionResponse> {
+export const listVersionsByFunction: Serves<"ListVersionsByFunction"> = async ({ core, functions }, input, call) => {
   const size = pageSize(input);
   const [after] = markerKey<[number]>(input, [-1]);
   const fn = await requireFunction(functions, refOf(input, call), call.tx);
   const published = await functions.listVersions(call.tx ?? core.db, fn, after, size + 1);
   const page = toPage(after < 0 ? [fn.latest, ...published] : published, size, ({ version }) => [Number(version) || 0]);
   return { Versions: page.items.map((one) => listedConfiguration(fn, one, one.version)), NextMarker: page.nextToken };
-}
+};

@@ -1,17 +1,9 @@
-import type {
-  FilterLogEventsRequest,
-  FilterLogEventsResponse,
-  GetLogEventsRequest,
-  GetLogEventsResponse,
-  PutLogEventsRequest,
-  PutLogEventsResponse,
-} from "@aws-sdk/client-cloudwatch-logs";
+import type { FilterLogEventsRequest } from "@aws-sdk/client-cloudwatch-logs";
 import { decodeToken, encodeToken } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { DAY_MS, HOUR_MS } from "../../../core/time/clock.ts";
 import { append } from "../append.ts";
-import { caughtUp, type LogsContext } from "../context.ts";
+import { caughtUp, type Serves } from "../context.ts";
 import { checkParameters, invalidParameter, invalidToken, notFound } from "../errors.ts";
 import { checkNames, chosenGroupName, STREAM_NAME } from "../names.ts";
 import { compilePattern } from "../patterns/pattern.ts";
@@ -31,11 +23,11 @@ interface Cursor {
   position: Position;
 }
 
-export async function putLogEvents(
-  context: LogsContext,
-  { logGroupName, logStreamName, logEvents }: Input<PutLogEventsRequest>,
-  call: Call,
-): Promise<PutLogEventsResponse> {
+export const putLogEvents: Serves<"PutLogEvents"> = async (
+  context,
+  { logGroupName, logStreamName, logEvents },
+  call,
+) => {
   checkNames(logGroupName, logStreamName);
   const events = logEvents.map(({ timestamp, message }) => ({ timestampMs: timestamp, message }));
   checkBatch(events);
@@ -68,7 +60,7 @@ export async function putLogEvents(
     nextSequenceToken: String(nowMs),
     rejectedLogEventsInfo: accepted.length < events.length ? rejected : undefined,
   };
-}
+};
 
 function checkBatch(events: readonly LogEvent[]): void {
   checkParameters(["logEvents", events, { min: 1, max: MAX_EVENTS, sensitive: true }]);
@@ -90,11 +82,7 @@ function checkBatch(events: readonly LogEvent[]): void {
   }
 }
 
-export async function getLogEvents(
-  context: LogsContext,
-  input: Input<GetLogEventsRequest>,
-  call: Call,
-): Promise<GetLogEventsResponse> {
+export const getLogEvents: Serves<"GetLogEvents"> = async (context, input, call) => {
   const { limit, startMs, endMs } = readBounds(input);
   const groupName = chosenGroupName(input, call.region);
   checkNames(groupName, input.logStreamName);
@@ -123,13 +111,9 @@ export async function getLogEvents(
     nextForwardToken: toToken({ backward: false, position: last ? after(last) : unmoved }),
     nextBackwardToken: toToken({ backward: true, position: first ? before(first) : unmoved }),
   };
-}
+};
 
-export async function filterLogEvents(
-  context: LogsContext,
-  input: Input<FilterLogEventsRequest>,
-  call: Call,
-): Promise<FilterLogEventsResponse> {
+export const filterLogEvents: Serves<"FilterLogEvents"> = async (context, input, call) => {
   const { limit, startMs, endMs } = readBounds(input);
   const { match } = compilePattern(input.filterPattern);
   const cursor = readCursor(input.nextToken, input.startFromHead ?? true);
@@ -156,7 +140,7 @@ export async function filterLogEvents(
     searchedLogStreams: [],
     nextToken: next && toToken({ backward: cursor.backward, position: next }),
   };
-}
+};
 
 async function chooseStreams(reader: Reader, groupId: number, input: FilterLogEventsRequest): Promise<StreamChoice> {
   const { logStreamNames: names, logStreamNamePrefix: prefix } = input;

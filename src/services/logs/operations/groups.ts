@@ -1,22 +1,10 @@
-import type {
-  CreateLogGroupRequest,
-  DeleteLogGroupRequest,
-  DeleteRetentionPolicyRequest,
-  DescribeLogGroupsRequest,
-  DescribeLogGroupsResponse,
-  ListLogGroupsRequest,
-  ListLogGroupsResponse,
-  LogGroup,
-  LogGroupClass,
-  PutLogGroupDeletionProtectionRequest,
-  PutRetentionPolicyRequest,
-} from "@aws-sdk/client-cloudwatch-logs";
+import type { DescribeLogGroupsRequest, LogGroup, LogGroupClass } from "@aws-sdk/client-cloudwatch-logs";
 import { decodeToken, type Page, toPage } from "../../../core/aws/paging.ts";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { scheduleExpiry, schedulePurge } from "../cleanup.ts";
-import { caughtUp, changeGroup, type LogsContext } from "../context.ts";
+import { caughtUp, changeGroup, type LogsContext, type Serves } from "../context.ts";
 import { checkParameters, invalidParameter, invalidToken } from "../errors.ts";
 import { addTags } from "../group-tags.ts";
 import { checkNames, GROUP_NAME, groupArn, identifiedGroup } from "../names.ts";
@@ -29,11 +17,7 @@ const RETENTION_DAYS = [
   1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
 
-export async function createLogGroup(
-  context: LogsContext,
-  input: Input<CreateLogGroupRequest>,
-  call: Call,
-): Promise<void> {
+export const createLogGroup: Serves<"CreateLogGroup"> = async (context, input, call) => {
   const { logGroupName: name, logGroupClass = "STANDARD", kmsKeyId, tags } = input;
   checkNames(name);
   if (/^aws\//i.test(name)) throw invalidParameter("Log groups starting with AWS/ are reserved for AWS.");
@@ -47,9 +31,9 @@ export async function createLogGroup(
     }
     if (tags) await addTags(tx, groupArn(group), tags);
   }, call.tx);
-}
+};
 
-export function deleteLogGroup(context: LogsContext, input: Input<DeleteLogGroupRequest>, call: Call): Promise<void> {
+export const deleteLogGroup: Serves<"DeleteLogGroup"> = (context, input, call) => {
   return changeGroup(context, call, input.logGroupName, async (tx, group) => {
     if (group.deletionProtection) {
       const message = "Cannot delete log group with deletion protection enabled. Disable deletion protection first.";
@@ -60,23 +44,19 @@ export function deleteLogGroup(context: LogsContext, input: Input<DeleteLogGroup
     await deletePolicy(tx, { region: group.region, scope: "RESOURCE", name: groupArn(group) });
     await schedulePurge(context, tx, { groupId: group.id });
   });
-}
+};
 
-export function putLogGroupDeletionProtection(
-  context: LogsContext,
-  input: Input<PutLogGroupDeletionProtectionRequest>,
-  call: Call,
-): Promise<void> {
+export const putLogGroupDeletionProtection: Serves<"PutLogGroupDeletionProtection"> = (context, input, call) => {
   return changeGroup(context, call, identifiedGroup(input.logGroupIdentifier, call.region), (tx, group) =>
     saveSettings(tx, group, { deletionProtection: input.deletionProtectionEnabled }),
   );
-}
+};
 
-export async function putRetentionPolicy(
-  context: LogsContext,
-  { logGroupName, retentionInDays: retentionDays }: Input<PutRetentionPolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const putRetentionPolicy: Serves<"PutRetentionPolicy"> = async (
+  context,
+  { logGroupName, retentionInDays: retentionDays },
+  call,
+) => {
   if (!RETENTION_DAYS.includes(retentionDays)) {
     throw invalidParameter(`Invalid retention value. Valid values are: [${RETENTION_DAYS.join(", ")}]`);
   }
@@ -84,23 +64,15 @@ export async function putRetentionPolicy(
     await saveSettings(tx, group, { retentionDays });
     await scheduleExpiry(context, tx, { ...group, retentionDays }, 0);
   });
-}
+};
 
-export function deleteRetentionPolicy(
-  context: LogsContext,
-  input: Input<DeleteRetentionPolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteRetentionPolicy: Serves<"DeleteRetentionPolicy"> = (context, input, call) => {
   return changeGroup(context, call, input.logGroupName, (tx, group) =>
     saveSettings(tx, group, { retentionDays: undefined }),
   );
-}
+};
 
-export async function describeLogGroups(
-  context: LogsContext,
-  input: Input<DescribeLogGroupsRequest>,
-  call: Call,
-): Promise<DescribeLogGroupsResponse> {
+export const describeLogGroups: Serves<"DescribeLogGroups"> = async (context, input, call) => {
   const { logGroupNamePrefix: prefix, logGroupNamePattern: part, logGroupIdentifiers } = input;
   checkParameters(
     ["limit", input.limit, { min: 1, max: 50 }],
@@ -115,13 +87,9 @@ export async function describeLogGroups(
   const wanted = ({ name }: Group): boolean => name.includes(part ?? "") && (names?.includes(name) ?? true);
   const { items, nextToken } = await pageOfGroups(context, call, input, wanted);
   return { logGroups: items.map(describe), nextToken };
-}
+};
 
-export async function listLogGroups(
-  context: LogsContext,
-  input: Input<ListLogGroupsRequest>,
-  call: Call,
-): Promise<ListLogGroupsResponse> {
+export const listLogGroups: Serves<"ListLogGroups"> = async (context, input, call) => {
   const { logGroupNamePattern: pattern, logGroupTags = [] } = input;
   checkParameters(
     ["limit", input.limit, { min: 1, max: 1000 }],
@@ -138,7 +106,7 @@ export async function listLogGroups(
   };
   const { items, nextToken } = await pageOfGroups(context, call, input, wanted);
   return { logGroups: items.map(describe), nextToken };
-}
+};
 
 async function pageOfGroups(
   context: LogsContext,

@@ -3,17 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type {
   LiveTailSessionLogEvent,
   LiveTailSessionUpdate,
-  StartLiveTailRequest,
-  StartLiveTailResponse,
   StartLiveTailResponseStream,
 } from "@aws-sdk/client-cloudwatch-logs";
 import { ACCOUNT_ID } from "../../../core/aws/arn.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { HOUR_MS, SECOND_MS } from "../../../core/time/clock.ts";
 import { Pacer } from "../../../core/time/slices.ts";
-import { caughtUp, type LogsContext } from "../context.ts";
+import { caughtUp, type Serves } from "../context.ts";
 import { checkParameters, invalidParameter } from "../errors.ts";
 import { identifiedGroup } from "../names.ts";
 import { compilePattern, type Matcher } from "../patterns/pattern.ts";
@@ -29,11 +26,7 @@ interface Tail {
   match: Matcher;
 }
 
-export async function startLiveTail(
-  context: LogsContext,
-  input: Input<StartLiveTailRequest>,
-  call: Call,
-): Promise<StartLiveTailResponse> {
+export const startLiveTail: Serves<"StartLiveTail"> = async (context, input, call) => {
   const { logGroupIdentifiers, logStreamNames: names, logStreamNamePrefixes: prefixes } = input;
   checkParameters(
     ["logGroupIdentifiers", logGroupIdentifiers, { min: 1, max: 10 }],
@@ -67,7 +60,7 @@ export async function startLiveTail(
     throw new AwsError("SessionTimeoutException", "The Live Tail session has reached its limit of three hours.");
   }
   return { responseStream: session() };
-}
+};
 
 /** Like AWS, it skips events when there are more than one update holds, and says so. */
 async function nextUpdate(reader: Reader, tail: Tail): Promise<LiveTailSessionUpdate> {

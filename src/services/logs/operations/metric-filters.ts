@@ -1,18 +1,10 @@
-import type {
-  DeleteMetricFilterRequest,
-  DescribeMetricFiltersRequest,
-  DescribeMetricFiltersResponse,
-  MetricTransformation,
-  PutMetricFilterRequest,
-  TestMetricFilterRequest,
-  TestMetricFilterResponse,
-} from "@aws-sdk/client-cloudwatch-logs";
+import type { MetricTransformation, TestMetricFilterResponse } from "@aws-sdk/client-cloudwatch-logs";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import { RESERVED_NAMESPACE } from "../../../core/meter/points.ts";
 import { ALL_UNITS } from "../../../core/meter/units.ts";
 import { Pacer } from "../../../core/time/slices.ts";
-import { caughtUp, changeGroup, type LogsContext } from "../context.ts";
+import { caughtUp, changeGroup, type Serves } from "../context.ts";
 import { checkParameters, invalidParameter, invalidToken } from "../errors.ts";
 import { checkFilter, checkRegexQuota, withFilter, withoutFilter } from "../filters.ts";
 import { compilePattern, type Pattern } from "../patterns/pattern.ts";
@@ -21,11 +13,7 @@ import { requireGroup, type StoredMetricFilter, saveSettings, scanGroups } from 
 
 const MAX_FILTERS = 100;
 
-export async function putMetricFilter(
-  context: LogsContext,
-  input: Input<PutMetricFilterRequest>,
-  call: Call,
-): Promise<void> {
+export const putMetricFilter: Serves<"PutMetricFilter"> = async (context, input, call) => {
   checkFilter(input, input.emitSystemFieldDimensions);
   const pattern = compilePattern(input.filterPattern);
   checkParameters(["metricTransformations", input.metricTransformations.map(asAwsQuotes), { min: 1, max: 1 }]);
@@ -36,7 +24,7 @@ export async function putMetricFilter(
     checkRegexQuota(filter, [...metricFilters, ...group.subscriptions]);
     return saveSettings(tx, group, { metricFilters });
   });
-}
+};
 
 function asAwsQuotes(transformation: MetricTransformation): string {
   const members = ["metricName", "metricNamespace", "metricValue", "defaultValue", "unit", "dimensions"] as const;
@@ -74,22 +62,14 @@ function checkTransformation(transformation: Input<MetricTransformation>, { kind
   }
 }
 
-export async function deleteMetricFilter(
-  context: LogsContext,
-  input: Input<DeleteMetricFilterRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteMetricFilter: Serves<"DeleteMetricFilter"> = async (context, input, call) => {
   checkFilter(input);
   await changeGroup(context, call, input.logGroupName, (tx, group) =>
     saveSettings(tx, group, { metricFilters: withoutFilter(group.metricFilters, input.filterName, "metric filter") }),
   );
-}
+};
 
-export async function describeMetricFilters(
-  context: LogsContext,
-  input: Input<DescribeMetricFiltersRequest>,
-  call: Call,
-): Promise<DescribeMetricFiltersResponse> {
+export const describeMetricFilters: Serves<"DescribeMetricFilters"> = async (context, input, call) => {
   const { logGroupName, filterNamePrefix = "", metricName, metricNamespace, limit = 50 } = input;
   checkParameters(["limit", limit, { min: 1, max: 50 }]);
   if ((metricName === undefined) !== (metricNamespace === undefined)) {
@@ -115,13 +95,9 @@ export async function describeMetricFilters(
   }
   const { items, nextToken } = toPage(filters, limit, (filter) => [filter.logGroupName ?? "", filter.filterName]);
   return { metricFilters: items, nextToken };
-}
+};
 
-export async function testMetricFilter(
-  _: LogsContext,
-  input: Input<TestMetricFilterRequest>,
-  call: Call,
-): Promise<TestMetricFilterResponse> {
+export const testMetricFilter: Serves<"TestMetricFilter"> = async (_, input, call) => {
   checkParameters(["logEventMessages", input.logEventMessages, { min: 1, max: 50 }]);
   const pattern = compilePattern(input.filterPattern);
   const pacer = new Pacer(call.tx !== undefined);
@@ -133,4 +109,4 @@ export async function testMetricFilter(
     matches.push({ eventNumber: index + 1, eventMessage, extractedValues: Object.fromEntries(values) });
   }
   return { matches };
-}
+};

@@ -1,17 +1,9 @@
-import type {
-  DeleteResourcePolicyRequest,
-  DescribeResourcePoliciesRequest,
-  DescribeResourcePoliciesResponse,
-  PutResourcePolicyRequest,
-  PutResourcePolicyResponse,
-  ResourcePolicy,
-} from "@aws-sdk/client-cloudwatch-logs";
+import type { DeleteResourcePolicyRequest, ResourcePolicy } from "@aws-sdk/client-cloudwatch-logs";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
-import type { Call } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { parseObject, withoutByteOrderMark } from "../../../core/values/json.ts";
-import type { LogsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkParameters, invalidParameter, invalidToken, limitExceeded } from "../errors.ts";
 import { groupArn, groupNameIn } from "../names.ts";
 import { requireLockedGroup } from "../store/groups.ts";
@@ -26,11 +18,7 @@ import {
 
 const MAX_ACCOUNT_POLICIES = 10;
 
-export async function putResourcePolicy(
-  { db, clock }: LogsContext,
-  input: PutResourcePolicyRequest,
-  call: Call,
-): Promise<PutResourcePolicyResponse> {
+export const putResourcePolicy: Serves<"PutResourcePolicy"> = async ({ db, clock }, input, call) => {
   const { policyDocument = "" } = input;
   checkParameters(["policyDocument", policyDocument, { min: 1, max: 5120 }]);
   const document = normalize(policyDocument);
@@ -46,13 +34,9 @@ export async function putResourcePolicy(
     const resourcePolicy = { ...describe(policy), policyDocument };
     return { resourcePolicy, revisionId: resourcePolicy.revisionId };
   }, call.tx);
-}
+};
 
-export async function deleteResourcePolicy(
-  { db }: LogsContext,
-  input: DeleteResourcePolicyRequest,
-  call: Call,
-): Promise<void> {
+export const deleteResourcePolicy: Serves<"DeleteResourcePolicy"> = async ({ db }, input, call) => {
   const key = keyOf(input, call.region);
   await db.transact(async (tx) => {
     if (!(await lockPolicy(tx, key, input.expectedRevisionId))) {
@@ -60,13 +44,13 @@ export async function deleteResourcePolicy(
     }
     await deletePolicy(tx, key);
   }, call.tx);
-}
+};
 
-export async function describeResourcePolicies(
-  { db }: LogsContext,
-  { limit = 50, policyScope = "ACCOUNT", resourceArn, nextToken: token }: DescribeResourcePoliciesRequest,
-  { region, tx }: Call,
-): Promise<DescribeResourcePoliciesResponse> {
+export const describeResourcePolicies: Serves<"DescribeResourcePolicies"> = async (
+  { db },
+  { limit = 50, policyScope = "ACCOUNT", resourceArn, nextToken: token },
+  { region, tx },
+) => {
   checkParameters(
     ["limit", limit, { min: 1, max: 50 }],
     ["policyScope", policyScope, { oneOf: ["ACCOUNT", "RESOURCE"] }],
@@ -79,7 +63,7 @@ export async function describeResourcePolicies(
   const rows = await listPolicies(tx ?? db, { region, scope: policyScope, name }, limit + 1);
   const { items, nextToken } = toPage(rows, limit, (row) => [row.name]);
   return { resourcePolicies: items.map(describe), nextToken };
-}
+};
 
 function keyOf({ policyName, resourceArn }: DeleteResourcePolicyRequest, region: string): PolicyKey {
   if (resourceArn !== undefined) {

@@ -1,50 +1,31 @@
-import type {
-  CreateLogStreamRequest,
-  DeleteLogStreamRequest,
-  DescribeLogStreamsRequest,
-  DescribeLogStreamsResponse,
-} from "@aws-sdk/client-cloudwatch-logs";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { schedulePurge } from "../cleanup.ts";
-import { caughtUp, changeGroup, type LogsContext } from "../context.ts";
+import { caughtUp, changeGroup, type Serves } from "../context.ts";
 import { checkParameters, invalidParameter, invalidToken } from "../errors.ts";
 import { checkNames, chosenGroupName, endOfPrefix, groupArn, STREAM_NAME } from "../names.ts";
 import { requireGroup } from "../store/groups.ts";
 import { deleteStream, insertStream, listStreams, requireStreamId } from "../store/streams.ts";
 
-export async function createLogStream(
-  context: LogsContext,
-  { logGroupName, logStreamName }: Input<CreateLogStreamRequest>,
-  call: Call,
-): Promise<void> {
+export const createLogStream: Serves<"CreateLogStream"> = async (context, { logGroupName, logStreamName }, call) => {
   checkNames(logGroupName, logStreamName);
   await changeGroup(context, call, logGroupName, async (tx, group) => {
     if (!(await insertStream(tx, group.id, logStreamName, context.clock.nowMs()))) {
       throw new AwsError("ResourceAlreadyExistsException", "The specified log stream already exists");
     }
   });
-}
+};
 
-export async function deleteLogStream(
-  context: LogsContext,
-  { logGroupName, logStreamName }: Input<DeleteLogStreamRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteLogStream: Serves<"DeleteLogStream"> = async (context, { logGroupName, logStreamName }, call) => {
   checkNames(logGroupName, logStreamName);
   await changeGroup(context, call, logGroupName, async (tx, group) => {
     const streamId = await requireStreamId(tx, group.id, logStreamName);
     await deleteStream(tx, streamId);
     await schedulePurge(context, tx, { groupId: group.id, streamId });
   });
-}
+};
 
-export async function describeLogStreams(
-  context: LogsContext,
-  input: Input<DescribeLogStreamsRequest>,
-  call: Call,
-): Promise<DescribeLogStreamsResponse> {
+export const describeLogStreams: Serves<"DescribeLogStreams"> = async (context, input, call) => {
   const { limit = 50, descending = false, logStreamNamePrefix: prefix = "" } = input;
   checkParameters(
     ["limit", limit, { min: 1, max: 50 }],
@@ -76,4 +57,4 @@ export async function describeLogStreams(
     storedBytes: 0,
   }));
   return { logStreams, nextToken };
-}
+};

@@ -1,17 +1,10 @@
-import type {
-  DeleteSubscriptionFilterRequest,
-  DescribeSubscriptionFiltersRequest,
-  DescribeSubscriptionFiltersResponse,
-  PutSubscriptionFilterRequest,
-} from "@aws-sdk/client-cloudwatch-logs";
 import { decodeToken, pageAfter } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { asMillrace } from "../../../core/calls/call.ts";
 import { dispatch } from "../../../core/calls/dispatcher.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { joinsTransaction } from "../../../core/delivery/deliver.ts";
 import { AwsError, orRefusal } from "../../../core/errors.ts";
-import { caughtUp, changeGroup, type LogsContext } from "../context.ts";
+import { caughtUp, changeGroup, type LogsContext, type Serves } from "../context.ts";
 import { checkParameters, invalidParameter, invalidToken } from "../errors.ts";
 import { checkFilter, checkRegexQuota, withFilter, withoutFilter } from "../filters.ts";
 import { compilePattern } from "../patterns/pattern.ts";
@@ -20,11 +13,7 @@ import { destinationTypeOf, sendControlMessage } from "../subscriptions.ts";
 
 const MAX_FILTERS = 2;
 
-export async function putSubscriptionFilter(
-  context: LogsContext,
-  input: Input<PutSubscriptionFilterRequest>,
-  call: Call,
-): Promise<void> {
+export const putSubscriptionFilter: Serves<"PutSubscriptionFilter"> = async (context, input, call) => {
   const { destinationArn, distribution = "ByLogStream" } = input;
   checkFilter(input, input.emitSystemFields);
   checkParameters(["distribution", distribution, { oneOf: ["Random", "ByLogStream"] }]);
@@ -55,7 +44,7 @@ export async function putSubscriptionFilter(
     if (type === "Lambda") await tryFunction(context, tx, destinationArn, group);
     else if (isLocal) await tryStream(group, tx);
   });
-}
+};
 
 async function tryFunction(context: LogsContext, tx: Tx, FunctionName: string, { region, name }: Group): Promise<void> {
   const found = await orRefusal(
@@ -71,24 +60,16 @@ async function tryFunction(context: LogsContext, tx: Tx, FunctionName: string, {
     throw invalidParameter("The log group provided is reserved for the function provided.");
 }
 
-export async function deleteSubscriptionFilter(
-  context: LogsContext,
-  input: Input<DeleteSubscriptionFilterRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteSubscriptionFilter: Serves<"DeleteSubscriptionFilter"> = async (context, input, call) => {
   checkFilter(input);
   await changeGroup(context, call, input.logGroupName, (tx, group) =>
     saveSettings(tx, group, {
       subscriptions: withoutFilter(group.subscriptions, input.filterName, "subscription filter"),
     }),
   );
-}
+};
 
-export async function describeSubscriptionFilters(
-  context: LogsContext,
-  input: Input<DescribeSubscriptionFiltersRequest>,
-  call: Call,
-): Promise<DescribeSubscriptionFiltersResponse> {
+export const describeSubscriptionFilters: Serves<"DescribeSubscriptionFilters"> = async (context, input, call) => {
   const { filterNamePrefix = "", limit = 50 } = input;
   checkParameters(["limit", limit, { min: 1, max: 50 }]);
   const [after] = decodeToken<[string]>(input.nextToken, [""], invalidToken);
@@ -96,4 +77,4 @@ export async function describeSubscriptionFilters(
   const wanted = subscriptions.filter(({ filterName }) => filterName.startsWith(filterNamePrefix));
   const { items, nextToken } = pageAfter(wanted, after, limit, ({ filterName }) => filterName);
   return { subscriptionFilters: items, nextToken };
-}
+};

@@ -1,54 +1,36 @@
-import type {
-  ListTagsForResourceRequest,
-  ListTagsForResourceResponse,
-  ListTagsLogGroupRequest,
-  ListTagsLogGroupResponse,
-  TagLogGroupRequest,
-  TagResourceRequest,
-  UntagLogGroupRequest,
-  UntagResourceRequest,
-} from "@aws-sdk/client-cloudwatch-logs";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import { caughtUp, changeGroup, type LogsContext } from "../context.ts";
+import { caughtUp, changeGroup, type Serves } from "../context.ts";
 import { addTags } from "../group-tags.ts";
 import { groupArn, groupNameIn } from "../names.ts";
 import { requireGroup } from "../store/groups.ts";
 
-export function tagLogGroup(context: LogsContext, input: Input<TagLogGroupRequest>, call: Call): Promise<void> {
+export const tagLogGroup: Serves<"TagLogGroup"> = (context, input, call) => {
   return changeGroup(context, call, input.logGroupName, (tx, group) => addTags(tx, groupArn(group), input.tags));
-}
+};
 
-export function untagLogGroup(context: LogsContext, input: Input<UntagLogGroupRequest>, call: Call): Promise<void> {
+export const untagLogGroup: Serves<"UntagLogGroup"> = (context, input, call) => {
   return changeGroup(context, call, input.logGroupName, (tx, group) => deleteTags(tx, groupArn(group), input.tags));
-}
+};
 
-export async function listTagsLogGroup(
-  context: LogsContext,
-  input: Input<ListTagsLogGroupRequest>,
-  call: Call,
-): Promise<ListTagsLogGroupResponse> {
+export const listTagsLogGroup: Serves<"ListTagsLogGroup"> = async (context, input, call) => {
   const reader = await caughtUp(context, call);
   const group = await requireGroup(reader, call.region, input.logGroupName);
   return { tags: Object.fromEntries(await listTags(reader, groupArn(group))) };
-}
+};
 
-export function tagResource(context: LogsContext, input: Input<TagResourceRequest>, call: Call): Promise<void> {
+export const tagResource: Serves<"TagResource"> = (context, input, call) => {
   return tagLogGroup(context, { logGroupName: taggedGroup(input.resourceArn, call), tags: input.tags }, call);
-}
+};
 
-export function untagResource(context: LogsContext, input: Input<UntagResourceRequest>, call: Call): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = (context, input, call) => {
   return untagLogGroup(context, { logGroupName: taggedGroup(input.resourceArn, call), tags: input.tagKeys }, call);
-}
+};
 
-export function listTagsForResource(
-  context: LogsContext,
-  input: Input<ListTagsForResourceRequest>,
-  call: Call,
-): Promise<ListTagsForResourceResponse> {
+export const listTagsForResource: Serves<"ListTagsForResource"> = (context, input, call) => {
   return listTagsLogGroup(context, { logGroupName: taggedGroup(input.resourceArn, call) }, call);
-}
+};
 
 function taggedGroup(arn: string, { region }: Call): string {
   if (!arn.startsWith("arn:") || arn.endsWith(":*")) throw new AwsError("ValidationException", "Invalid resourceArn");

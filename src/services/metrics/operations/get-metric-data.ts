@@ -1,9 +1,9 @@
 import type { GetMetricDataInput, GetMetricDataOutput, MetricDataResult } from "@aws-sdk/client-cloudwatch";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { decodeToken, encodeToken } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Pacer } from "../../../core/time/slices.ts";
-import { caughtUp, type MetricsContext } from "../context.ts";
+import { caughtUp, type Serves } from "../context.ts";
 import { invalidToken, validationError } from "../errors.ts";
 import { Budget } from "../math/values.ts";
 import { planQueries, type Result, runQueries, seriesOf } from "../queries.ts";
@@ -11,11 +11,7 @@ import { spanOf } from "../read-periods.ts";
 
 const MAX_DATAPOINTS = 100_800;
 
-export async function getMetricData(
-  context: MetricsContext,
-  input: Input<GetMetricDataInput>,
-  call: Call,
-): Promise<GetMetricDataOutput> {
+export const getMetricData: Serves<"GetMetricData"> = async (context, input, call) => {
   const { MetricDataQueries: queries, StartTime, EndTime, ScanBy, MaxDatapoints } = input;
   checkConstraints(
     [
@@ -32,7 +28,7 @@ export async function getMetricData(
   const budget = new Budget(call.tx !== undefined);
   const results = await runQueries(reader, plan, nowMs, budget);
   return toResultPage(results, input, budget);
-}
+};
 
 /** A page holds the same stretch of time for every result. The token is the time at which the next one starts. */
 async function toResultPage(

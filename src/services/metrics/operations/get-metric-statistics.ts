@@ -1,8 +1,7 @@
-import type { GetMetricStatisticsInput, GetMetricStatisticsOutput, StandardUnit } from "@aws-sdk/client-cloudwatch";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { GetMetricStatisticsOutput, StandardUnit } from "@aws-sdk/client-cloudwatch";
 import type { Statistics } from "../../../core/meter/statistics.ts";
 import { Pacer } from "../../../core/time/slices.ts";
-import { caughtUp, type MetricsContext } from "../context.ts";
+import { caughtUp, type Serves } from "../context.ts";
 import { invalidCombination, invalidValue } from "../errors.ts";
 import { readPeriods, spanOf } from "../read-periods.ts";
 import { checkSize, checkUnit, seriesFrom } from "../series.ts";
@@ -10,11 +9,7 @@ import { BASIC_STATISTICS, parseExtendedStatistic, type Statistic } from "../sta
 
 const MAX_DATAPOINTS = 1440;
 
-export async function getMetricStatistics(
-  context: MetricsContext,
-  input: Input<GetMetricStatisticsInput>,
-  call: Call,
-): Promise<GetMetricStatisticsOutput> {
+export const getMetricStatistics: Serves<"GetMetricStatistics"> = async (context, input, call) => {
   const { StartTime, EndTime, Period, Unit } = input;
   const series = seriesFrom(call.region, input);
   checkUnit("Unit", Unit);
@@ -46,7 +41,7 @@ export async function getMetricStatistics(
     });
   }
   return { Label: series.name, Datapoints };
-}
+};
 
 function choose(
   path: string,

@@ -1,11 +1,9 @@
-import type { ListMetricsInput, ListMetricsOutput } from "@aws-sdk/client-cloudwatch";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { USAGE_NAMESPACE } from "../../../core/meter/meter.ts";
 import type { SeriesRow } from "../../../core/meter/points.ts";
 import { DAY_MS, HOUR_MS } from "../../../core/time/clock.ts";
 import { Pacer } from "../../../core/time/slices.ts";
-import { caughtUp, type MetricsContext } from "../context.ts";
+import { caughtUp, type Serves } from "../context.ts";
 import { invalidValue } from "../errors.ts";
 import { QUEUE_NAMESPACE } from "../queue-gauges.ts";
 import { checkNamespace, checkSize, checkText, dimensionsOf } from "../series.ts";
@@ -13,11 +11,11 @@ import { type SeriesKey, scanSeries } from "../store.ts";
 
 const PAGE_SIZE = 500;
 
-export async function listMetrics(
-  context: MetricsContext,
-  { Namespace, MetricName, Dimensions = [], RecentlyActive, NextToken }: Input<ListMetricsInput>,
-  call: Call,
-): Promise<ListMetricsOutput> {
+export const listMetrics: Serves<"ListMetrics"> = async (
+  context,
+  { Namespace, MetricName, Dimensions = [], RecentlyActive, NextToken },
+  call,
+) => {
   checkSize("Dimensions", Dimensions, 10);
   if (Namespace !== undefined) checkNamespace(Namespace);
   if (MetricName !== undefined) checkText("MetricName", MetricName, 255);
@@ -51,4 +49,4 @@ export async function listMetrics(
     Dimensions: dimensionsOf(series).map(([Name, Value]) => ({ Name, Value })),
   }));
   return { Metrics, NextToken: nextToken };
-}
+};

@@ -1,9 +1,9 @@
-import type { MetricDatum, PutMetricDataInput } from "@aws-sdk/client-cloudwatch";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { MetricDatum } from "@aws-sdk/client-cloudwatch";
+import type { Input } from "../../../core/calls/call.ts";
 import { MAX_VALUE, type Point, RESERVED_NAMESPACE } from "../../../core/meter/points.ts";
 import { Statistics, type Summary } from "../../../core/meter/statistics.ts";
 import { DAY_MS, HOUR_MS, SECOND_MS } from "../../../core/time/clock.ts";
-import type { MetricsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidCombination, invalidValue, missingParameter } from "../errors.ts";
 import { checkSize, checkUnit, seriesFrom } from "../series.ts";
 import { storePoints } from "../store-points.ts";
@@ -11,11 +11,7 @@ import { storePoints } from "../store-points.ts";
 const MAX_DATA = 1000;
 const MAX_VALUES = 150;
 
-export async function putMetricData(
-  context: MetricsContext,
-  input: Input<PutMetricDataInput>,
-  call: Call,
-): Promise<void> {
+export const putMetricData: Serves<"PutMetricData"> = async (context, input, call) => {
   const { Namespace, MetricData = [], EntityMetricData = [] } = input;
   if (RESERVED_NAMESPACE.test(Namespace)) {
     throw invalidValue(`The value ${Namespace.split("/")[0]}/ for parameter Namespace is invalid.`);
@@ -35,7 +31,7 @@ export async function putMetricData(
     return { series, point: toPoint(datum, path, nowMs) };
   });
   await context.db.transact((tx) => storePoints(context, tx, entries), call.tx);
-}
+};
 
 function checkAscii(path: string, text: string): void {
   if (/\P{ASCII}/u.test(text)) throw invalidValue(`The value for parameter ${path} contains non-ASCII characters.`);

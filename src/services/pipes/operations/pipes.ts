@@ -3,11 +3,11 @@ import type * as Pipes from "@aws-sdk/client-pipes";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { decodeToken, pageAfter } from "../../../core/aws/paging.ts";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { deleteProgress } from "../../../polling/stream/checkpoints.ts";
-import type { PipesContext } from "../context.ts";
+import type { PipesContext, Serves } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { sourceParametersOf } from "../kinds.ts";
 import { countPipes, findPipe, type Pipe, pipeArn, pipesOf, removePipe, requirePipe, savePipe } from "../pipes.ts";
@@ -19,7 +19,7 @@ const DESIRED_STATE = { oneOf: ["RUNNING", "STOPPED"] };
 
 type Reply = Promise<Pipes.CreatePipeResponse>;
 
-export async function createPipe(context: PipesContext, input: Input<Pipes.CreatePipeRequest>, call: Call): Reply {
+export const createPipe: Serves<"CreatePipe"> = async (context, input, call) => {
   const { core, pollers } = context;
   const { Name: name, DesiredState, Tags = {}, ...given } = input;
   const { region } = call;
@@ -51,9 +51,9 @@ export async function createPipe(context: PipesContext, input: Input<Pipes.Creat
     return made;
   });
   return { ...summaryOf(pipe), CurrentState: "CREATING" };
-}
+};
 
-export async function updatePipe(context: PipesContext, input: Input<Pipes.UpdatePipeRequest>, call: Call): Reply {
+export const updatePipe: Serves<"UpdatePipe"> = async (context, input, call) => {
   const { Name, DesiredState, ...request } = input;
   checkConstraints([["desiredState", DesiredState, DESIRED_STATE]]);
   return changePipe(context, Name, call, "UPDATING", async (before, tx) => {
@@ -62,21 +62,17 @@ export async function updatePipe(context: PipesContext, input: Input<Pipes.Updat
     await checkWorkflows(context.core, tx, settings);
     return { settings, running: DesiredState ? DesiredState === "RUNNING" : before.running };
   });
-}
+};
 
-export function startPipe(context: PipesContext, { Name }: Input<Pipes.StartPipeRequest>, call: Call): Reply {
+export const startPipe: Serves<"StartPipe"> = (context, { Name }, call) => {
   return changePipe(context, Name, call, "STARTING", async () => ({ running: true }));
-}
+};
 
-export function stopPipe(context: PipesContext, { Name }: Input<Pipes.StopPipeRequest>, call: Call): Reply {
+export const stopPipe: Serves<"StopPipe"> = (context, { Name }, call) => {
   return changePipe(context, Name, call, "STOPPING", async () => ({ running: false }));
-}
+};
 
-export function deletePipe(
-  { pollers }: PipesContext,
-  { Name: name }: Input<Pipes.DeletePipeRequest>,
-  call: Call,
-): Promise<Pipes.DeletePipeResponse> {
+export const deletePipe: Serves<"DeletePipe"> = ({ pollers }, { Name: name }, call) => {
   return pollers.change(call.tx, async (tx) => {
     const pipe = await requirePipe(tx, { region: call.region, name }, "FOR UPDATE");
     await removePipe(tx, pipe.id);
@@ -85,13 +81,9 @@ export function deletePipe(
     pollers.announce(tx, pipe.id);
     return { ...summaryOf(pipe), DesiredState: "DELETED", CurrentState: "DELETING" };
   });
-}
+};
 
-export async function describePipe(
-  { core }: PipesContext,
-  { Name: name }: Input<Pipes.DescribePipeRequest>,
-  { region, tx }: Call,
-): Promise<Pipes.DescribePipeResponse> {
+export const describePipe: Serves<"DescribePipe"> = async ({ core }, { Name: name }, { region, tx }) => {
   const pipe = await requirePipe(tx ?? core.db, { region, name });
   const source = sourceParametersOf(pipe.settings);
   if (source.StartingPosition === "AT_TIMESTAMP")
@@ -101,13 +93,9 @@ export async function describePipe(
     ...summaryOf(pipe),
     Tags: Object.fromEntries(await listTags(tx ?? core.db, pipeArn(pipe))),
   };
-}
+};
 
-export async function listPipes(
-  { core }: PipesContext,
-  input: Input<Pipes.ListPipesRequest>,
-  { region, tx }: Call,
-): Promise<Pipes.ListPipesResponse> {
+export const listPipes: Serves<"ListPipes"> = async ({ core }, input, { region, tx }) => {
   const { NamePrefix = "", SourcePrefix = "", TargetPrefix = "", DesiredState, CurrentState, Limit = 100 } = input;
   checkConstraints([
     ["limit", Limit, { min: 1, max: 100 }],
@@ -123,7 +111,7 @@ export async function listPipes(
   );
   const { items, nextToken } = pageAfter(matching, after, Limit, ({ name }) => name);
   return { Pipes: items.map(summaryOf), NextToken: nextToken };
-}
+};
 
 function changePipe(
   { core, pollers }: PipesContext,

@@ -1,19 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type * as V1 from "@aws-sdk/client-api-gateway";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { badRequest, check, newId } from "../../../gateway/requests.ts";
 import { withTags } from "../../../gateway/tags.ts";
 import type { ApiKey } from "../keys/store.ts";
-import type { RestApiContext } from "../model.ts";
+import type { Serves } from "../model.ts";
 import { applyPatches, type Patchable } from "../patch.ts";
 
 const PATCHABLE: Patchable = { name: "text", description: "text", enabled: "boolean", customerId: "text" };
 
-export async function createApiKey(
-  { core, keys }: RestApiContext,
-  input: Input<V1.CreateApiKeyRequest>,
-  call: Call,
-): Promise<V1.ApiKey> {
+export const createApiKey: Serves<"CreateApiKey"> = async ({ core, keys }, input, call) => {
   const { name, description, customerId, enabled = false, stageKeys = [] } = input;
   const value = input.value || randomBytes(20).toString("hex");
   if (!/^[ -~]{20,128}$/.test(value))
@@ -27,48 +22,32 @@ export async function createApiKey(
   checkKey(key);
   await keys.addKey(key, call);
   return describe(key, true);
-}
+};
 
-export async function getApiKey(
-  { keys }: RestApiContext,
-  input: Input<V1.GetApiKeyRequest>,
-  call: Call,
-): Promise<V1.ApiKey> {
+export const getApiKey: Serves<"GetApiKey"> = async ({ keys }, input, call) => {
   return describe(await keys.keys.require(input.apiKey, call), input.includeValue);
-}
+};
 
-export async function getApiKeys(
-  { keys }: RestApiContext,
-  input: V1.GetApiKeysRequest,
-  call: Call,
-): Promise<V1.ApiKeys> {
+export const getApiKeys: Serves<"GetApiKeys"> = async ({ keys }, input, call) => {
   const { nameQuery = "", customerId, includeValues } = input;
   const byName = "AND name >= ? AND name < ?";
   const { items, position } = await keys.keys.list(input, call, byName, nameQuery, `${nameQuery}\u{10ffff}`);
   const wanted = items.filter((key) => customerId === undefined || key.customerId === customerId);
   return { items: wanted.map((key) => describe(key, includeValues)), position };
-}
+};
 
-export async function updateApiKey(
-  { core, keys }: RestApiContext,
-  input: Input<V1.UpdateApiKeyRequest>,
-  call: Call,
-): Promise<V1.ApiKey> {
+export const updateApiKey: Serves<"UpdateApiKey"> = async ({ core, keys }, input, call) => {
   const changed = await keys.changeKey(input.apiKey, call, (key) => {
     applyPatches(key, PATCHABLE, input.patchOperations);
     checkKey(key);
     key.updatedMs = core.clock.nowMs();
   });
   return describe(changed, false);
-}
+};
 
-export function deleteApiKey(
-  { keys }: RestApiContext,
-  input: Input<V1.DeleteApiKeyRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteApiKey: Serves<"DeleteApiKey"> = ({ keys }, input, call) => {
   return keys.deleteKey(input.apiKey, call);
-}
+};
 
 function checkKey({ name, description }: ApiKey): void {
   check(["name", name, { max: 1024, pattern: /^(?:\P{Cc}*)$/u }], ["description", description, { max: 125_000 }]);

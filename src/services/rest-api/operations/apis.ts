@@ -1,12 +1,12 @@
 import type * as V1 from "@aws-sdk/client-api-gateway";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { entry, without } from "../../../gateway/maps.ts";
 import { readDefinition } from "../../../gateway/openapi.ts";
 import { check, found, newId, unsupported } from "../../../gateway/requests.ts";
 import { withTags } from "../../../gateway/tags.ts";
 import { checkSettings, setGatewayResponse } from "../edits.ts";
 import { applyDefinition } from "../import.ts";
-import { pageIn, type RestApi, type RestApiContext } from "../model.ts";
+import { pageIn, type RestApi, type RestApiContext, type Serves } from "../model.ts";
 import { applyPatches, type Patchable } from "../patch.ts";
 import { changing, reading } from "./on-api.ts";
 
@@ -22,77 +22,61 @@ const PATCHABLE: Patchable = {
   endpointConfiguration: { types: "set", ipAddressType: "text" },
 };
 
-export function createRestApi(
-  context: RestApiContext,
-  { tags, cloneFrom, ...settings }: Input<V1.CreateRestApiRequest>,
-  call: Call,
-): Promise<V1.RestApi> {
+export const createRestApi: Serves<"CreateRestApi"> = (context, { tags, cloneFrom, ...settings }, call) => {
   if (cloneFrom) throw unsupported("cloneFrom");
   return create(context, call, (api) => {
     api.settings = { ...api.settings, ...settings };
     api.tags = withTags({}, tags);
     checkSettings(api);
   });
-}
+};
 
-export async function importRestApi(
-  context: RestApiContext,
-  input: Input<V1.ImportRestApiRequest>,
-  call: Call,
-): Promise<V1.RestApi> {
+export const importRestApi: Serves<"ImportRestApi"> = async (context, input, call) => {
   const definition = await readDefinition(context, new TextDecoder().decode(input.body), call);
   return create(context, call, (api) => applyDefinition(api, definition, "overwrite", input.parameters));
-}
+};
 
-export async function putRestApi(
-  context: RestApiContext,
-  { restApiId, body, parameters, mode = "merge" }: Input<V1.PutRestApiRequest>,
-  call: Call,
-): Promise<V1.RestApi> {
+export const putRestApi: Serves<"PutRestApi"> = async (
+  context,
+  { restApiId, body, parameters, mode = "merge" },
+  call,
+) => {
   check(["mode", mode, { oneOf: ["merge", "overwrite"] }]);
   const definition = await readDefinition(context, new TextDecoder().decode(body), call);
   return context.apis.change(restApiId, call, (api) => {
     applyDefinition(api, definition, mode, parameters);
     return describe(api);
   });
-}
+};
 
-export const getRestApi = reading<V1.GetRestApiRequest, V1.RestApi>(describe);
+export const getRestApi = reading<"GetRestApi">(describe);
 
-export async function getRestApis(
-  { apis }: RestApiContext,
-  input: V1.GetRestApisRequest,
-  call: Call,
-): Promise<V1.RestApis> {
+export const getRestApis: Serves<"GetRestApis"> = async ({ apis }, input, call) => {
   const { items, nextToken } = await apis.list(pageIn(input), call);
   return { items: items.map(describe), position: nextToken };
-}
+};
 
-export const updateRestApi = changing<V1.UpdateRestApiRequest, V1.RestApi>((api, input) => {
+export const updateRestApi = changing<"UpdateRestApi">((api, input) => {
   applyPatches(api.settings, PATCHABLE, input.patchOperations);
   checkSettings(api);
   return describe(api);
 });
 
-export function deleteRestApi(
-  { apis }: RestApiContext,
-  input: Input<V1.DeleteRestApiRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteRestApi: Serves<"DeleteRestApi"> = ({ apis }, input, call) => {
   return apis.delete(input.restApiId, call);
-}
+};
 
-export const putGatewayResponse = changing<V1.PutGatewayResponseRequest, V1.GatewayResponse>(setGatewayResponse);
+export const putGatewayResponse = changing<"PutGatewayResponse">(setGatewayResponse);
 
-export const getGatewayResponse = reading<V1.GetGatewayResponseRequest, V1.GatewayResponse>(
+export const getGatewayResponse = reading<"GetGatewayResponse">(
   (api, { responseType }) => entry(api.gatewayResponses, responseType) ?? { responseType, defaultResponse: true },
 );
 
-export const getGatewayResponses = reading<V1.GetGatewayResponsesRequest, V1.GatewayResponses>((api) => ({
+export const getGatewayResponses = reading<"GetGatewayResponses">((api) => ({
   items: Object.values(api.gatewayResponses),
 }));
 
-export const deleteGatewayResponse = changing<V1.DeleteGatewayResponseRequest>((api, { responseType }) => {
+export const deleteGatewayResponse = changing<"DeleteGatewayResponse">((api, { responseType }) => {
   found(entry(api.gatewayResponses, responseType), "Gateway Response");
   api.gatewayResponses = without(api.gatewayResponses, responseType);
 });

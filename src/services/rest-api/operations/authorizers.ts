@@ -1,4 +1,3 @@
-import type * as V1 from "@aws-sdk/client-api-gateway";
 import { conflict } from "../../../gateway/requests.ts";
 import { addAuthorizer, checkAuthorizer } from "../authorizers.ts";
 import { listed, methodsOf, requirePart, requireStage } from "../model.ts";
@@ -17,24 +16,22 @@ const PATCHABLE: Patchable = {
   providerARNs: "set",
 };
 
-export const createAuthorizer = changing<V1.CreateAuthorizerRequest, V1.Authorizer>(addAuthorizer);
+export const createAuthorizer = changing<"CreateAuthorizer">(addAuthorizer);
 
-export const getAuthorizer = reading<V1.GetAuthorizerRequest, V1.Authorizer>((api, input) =>
+export const getAuthorizer = reading<"GetAuthorizer">((api, input) =>
   requirePart(api.authorizers, "Authorizer", input.authorizerId),
 );
 
-export const getAuthorizers = reading<V1.GetAuthorizersRequest, V1.Authorizers>((api, input) =>
-  listed(input, api.authorizers),
-);
+export const getAuthorizers = reading<"GetAuthorizers">((api, input) => listed(input, api.authorizers));
 
-export const updateAuthorizer = changing<V1.UpdateAuthorizerRequest, V1.Authorizer>((api, input) => {
+export const updateAuthorizer = changing<"UpdateAuthorizer">((api, input) => {
   const authorizer = requirePart(api.authorizers, "Authorizer", input.authorizerId);
   applyPatches(authorizer, PATCHABLE, input.patchOperations);
   checkAuthorizer(authorizer);
   return authorizer;
 });
 
-export const deleteAuthorizer = changing<V1.DeleteAuthorizerRequest>((api, input) => {
+export const deleteAuthorizer = changing<"DeleteAuthorizer">((api, input) => {
   const authorizer = requirePart(api.authorizers, "Authorizer", input.authorizerId);
   if (methodsOf(api).some(({ authorizerId }) => authorizerId === authorizer.id))
     throw conflict(`Cannot delete authorizer '${authorizer.name}', is referenced in a method`);
@@ -42,6 +39,6 @@ export const deleteAuthorizer = changing<V1.DeleteAuthorizerRequest>((api, input
 });
 
 /** Any change of an API makes every node forget its authorizers' answers. */
-export const flushStageAuthorizersCache = changing<V1.FlushStageAuthorizersCacheRequest>((api, input) => {
+export const flushStageAuthorizersCache = changing<"FlushStageAuthorizersCache">((api, input) => {
   requireStage(api, input.stageName);
 });

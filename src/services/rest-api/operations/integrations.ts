@@ -1,4 +1,3 @@
-import type * as V1 from "@aws-sdk/client-api-gateway";
 import { without } from "../../../gateway/maps.ts";
 import { setIntegration, setIntegrationResponse } from "../edits.ts";
 import { requireIntegration, requireMethod, requireResource, requireResponse } from "../model.ts";
@@ -25,14 +24,14 @@ const RESPONSE_PATCHABLE: Patchable = {
   responseTemplates: "texts",
 };
 
-export const putIntegration = changing<V1.PutIntegrationRequest, V1.Integration>((api, input) => {
+export const putIntegration = changing<"PutIntegration">((api, input) => {
   const { resourceId, integrationHttpMethod: httpMethod, ...fields } = input;
   return setIntegration(requireResource(api, resourceId), requireMethod(api, input), { ...fields, httpMethod });
 });
 
-export const getIntegration = reading<V1.GetIntegrationRequest, V1.Integration>(requireIntegration);
+export const getIntegration = reading<"GetIntegration">(requireIntegration);
 
-export const updateIntegration = changing<V1.UpdateIntegrationRequest, V1.Integration>((api, input) => {
+export const updateIntegration = changing<"UpdateIntegration">((api, input) => {
   const integration = requireIntegration(api, input);
   // 0.1.0 stored these without a method.
   if (integration.type === "AWS_PROXY") integration.httpMethod ??= "POST";
@@ -40,30 +39,28 @@ export const updateIntegration = changing<V1.UpdateIntegrationRequest, V1.Integr
   return setIntegration(requireResource(api, input.resourceId), requireMethod(api, input), integration);
 });
 
-export const deleteIntegration = changing<V1.DeleteIntegrationRequest>((api, input) => {
+export const deleteIntegration = changing<"DeleteIntegration">((api, input) => {
   requireIntegration(api, input);
   requireMethod(api, input).methodIntegration = undefined;
 });
 
-export const putIntegrationResponse = changing<V1.PutIntegrationResponseRequest, V1.IntegrationResponse>(
+export const putIntegrationResponse = changing<"PutIntegrationResponse">(
   (api, { resourceId, httpMethod, ...response }) =>
     setIntegrationResponse(requireIntegration(api, { resourceId, httpMethod }), response),
 );
 
-export const getIntegrationResponse = reading<V1.GetIntegrationResponseRequest, V1.IntegrationResponse>((api, input) =>
+export const getIntegrationResponse = reading<"GetIntegrationResponse">((api, input) =>
   requireResponse(requireIntegration(api, input).integrationResponses, input),
 );
 
-export const updateIntegrationResponse = changing<V1.UpdateIntegrationResponseRequest, V1.IntegrationResponse>(
-  (api, input) => {
-    const integration = requireIntegration(api, input);
-    const response = requireResponse(integration.integrationResponses, input);
-    applyPatches(response, RESPONSE_PATCHABLE, input.patchOperations);
-    return setIntegrationResponse(integration, { ...response, statusCode: input.statusCode });
-  },
-);
+export const updateIntegrationResponse = changing<"UpdateIntegrationResponse">((api, input) => {
+  const integration = requireIntegration(api, input);
+  const response = requireResponse(integration.integrationResponses, input);
+  applyPatches(response, RESPONSE_PATCHABLE, input.patchOperations);
+  return setIntegrationResponse(integration, { ...response, statusCode: input.statusCode });
+});
 
-export const deleteIntegrationResponse = changing<V1.DeleteIntegrationResponseRequest>((api, input) => {
+export const deleteIntegrationResponse = changing<"DeleteIntegrationResponse">((api, input) => {
   const integration = requireIntegration(api, input);
   requireResponse(integration.integrationResponses, input);
   integration.integrationResponses = without(integration.integrationResponses, input.statusCode);

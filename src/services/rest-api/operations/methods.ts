@@ -1,4 +1,3 @@
-import type * as V1 from "@aws-sdk/client-api-gateway";
 import { entry, without } from "../../../gateway/maps.ts";
 import { check, conflict } from "../../../gateway/requests.ts";
 import { addMethod, checkMethod, checkParameterNames } from "../edits.ts";
@@ -17,26 +16,26 @@ const PATCHABLE: Patchable = {
   requestModels: "texts",
 };
 
-export const putMethod = changing<V1.PutMethodRequest, V1.Method>((api, { resourceId, ...fields }) =>
+export const putMethod = changing<"PutMethod">((api, { resourceId, ...fields }) =>
   addMethod(api, requireResource(api, resourceId), fields),
 );
 
-export const getMethod = reading<V1.GetMethodRequest, V1.Method>(requireMethod);
+export const getMethod = reading<"GetMethod">(requireMethod);
 
-export const updateMethod = changing<V1.UpdateMethodRequest, V1.Method>((api, input) => {
+export const updateMethod = changing<"UpdateMethod">((api, input) => {
   const method = requireMethod(api, input);
   applyPatches(method, PATCHABLE, input.patchOperations);
   checkMethod(api, method);
   return method;
 });
 
-export const deleteMethod = changing<V1.DeleteMethodRequest>((api, input) => {
+export const deleteMethod = changing<"DeleteMethod">((api, input) => {
   requireMethod(api, input);
   const resource = requireResource(api, input.resourceId);
   resource.resourceMethods = without(resource.resourceMethods, input.httpMethod);
 });
 
-export const putMethodResponse = changing<V1.PutMethodResponseRequest, V1.MethodResponse>((api, input) => {
+export const putMethodResponse = changing<"PutMethodResponse">((api, input) => {
   const { statusCode, responseParameters, responseModels } = input;
   check(["statusCode", statusCode, { pattern: /^(?:[1-5]\d\d)$/ }]);
   checkParameterNames(responseParameters, /^method\.response\.header\../);
@@ -47,11 +46,11 @@ export const putMethodResponse = changing<V1.PutMethodResponseRequest, V1.Method
   return response;
 });
 
-export const getMethodResponse = reading<V1.GetMethodResponseRequest, V1.MethodResponse>((api, input) =>
+export const getMethodResponse = reading<"GetMethodResponse">((api, input) =>
   requireResponse(requireMethod(api, input).methodResponses, input),
 );
 
-export const deleteMethodResponse = changing<V1.DeleteMethodResponseRequest>((api, input) => {
+export const deleteMethodResponse = changing<"DeleteMethodResponse">((api, input) => {
   const method = requireMethod(api, input);
   requireResponse(method.methodResponses, input);
   method.methodResponses = without(method.methodResponses, input.statusCode);

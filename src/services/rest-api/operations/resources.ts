@@ -5,20 +5,20 @@ import { addResource } from "../edits.ts";
 import { pageIn, type Resource, requireResource } from "../model.ts";
 import { changing, reading } from "./on-api.ts";
 
-export const createResource = changing<V1.CreateResourceRequest, V1.Resource>((api, input) =>
+export const createResource = changing<"CreateResource">((api, input) =>
   addResource(api, requireResource(api, input.parentId), input.pathPart),
 );
 
-export const getResource = reading<V1.GetResourceRequest, V1.Resource>((api, input) =>
+export const getResource = reading<"GetResource">((api, input) =>
   describe(requireResource(api, input.resourceId), input.embed),
 );
 
-export const getResources = reading<V1.GetResourcesRequest, V1.Resources>((api, input) => {
+export const getResources = reading<"GetResources">((api, input) => {
   const { items, nextToken } = pageOf(pageIn(input), api.resources, ({ path }) => path);
   return { items: items.map((resource) => describe(resource, input.embed)), position: nextToken };
 });
 
-export const deleteResource = changing<V1.DeleteResourceRequest>((api, input) => {
+export const deleteResource = changing<"DeleteResource">((api, input) => {
   const { path, parentId } = requireResource(api, input.resourceId);
   if (!parentId) throw badRequest("The root resource cannot be deleted");
   api.resources = api.resources.filter((resource) => !`${resource.path}/`.startsWith(`${path}/`));

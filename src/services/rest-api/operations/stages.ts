@@ -33,20 +33,18 @@ const METHOD_SETTINGS = new Map<string, [keyof V1.MethodSetting, Patchable[strin
   ["caching/unauthorizedCacheControlHeaderStrategy", ["unauthorizedCacheControlHeaderStrategy", "text"]],
 ]);
 
-export const createStage = changing<V1.CreateStageRequest, V1.Stage>(async (api, fields, { core, apis }, call) => {
+export const createStage = changing<"CreateStage">(async (api, fields, { core, apis }, call) => {
   await apis.requireDeployment(api.id, fields.deploymentId, call);
   return describe(addStage(api, { ...fields, tags: withTags({}, fields.tags) }, core.clock.nowMs()));
 });
 
-export const getStage = reading<V1.GetStageRequest, V1.Stage>((api, input) =>
-  describe(requireStage(api, input.stageName)),
-);
+export const getStage = reading<"GetStage">((api, input) => describe(requireStage(api, input.stageName)));
 
-export const getStages = reading<V1.GetStagesRequest, V1.Stages>(({ stages }, { deploymentId }) => ({
+export const getStages = reading<"GetStages">(({ stages }, { deploymentId }) => ({
   item: stages.filter((stage) => !deploymentId || stage.deploymentId === deploymentId).map(describe),
 }));
 
-export const updateStage = changing<V1.UpdateStageRequest, V1.Stage>(async (api, input, { core, apis }, call) => {
+export const updateStage = changing<"UpdateStage">(async (api, input, { core, apis }, call) => {
   const stage = requireStage(api, input.stageName);
   checkPatchCount(input.patchOperations);
   for (const patch of input.patchOperations ?? []) patchStage(stage, patch);
@@ -57,7 +55,7 @@ export const updateStage = changing<V1.UpdateStageRequest, V1.Stage>(async (api,
   return describe(stage);
 });
 
-export const deleteStage = changing<V1.DeleteStageRequest>((api, input) => {
+export const deleteStage = changing<"DeleteStage">((api, input) => {
   api.stages.splice(api.stages.indexOf(requireStage(api, input.stageName)), 1);
 });
 

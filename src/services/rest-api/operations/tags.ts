@@ -1,8 +1,8 @@
 import type * as V1 from "@aws-sdk/client-api-gateway";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { without } from "../../../gateway/maps.ts";
 import { parseTagArn, withTags } from "../../../gateway/tags.ts";
-import { type RestApi, type RestApiContext, requireStage } from "../model.ts";
+import { type RestApi, type RestApiContext, requireStage, type Serves } from "../model.ts";
 
 type Tagged = Pick<V1.Stage, "tags">;
 
@@ -12,29 +12,21 @@ interface Owner {
   change(edit: (tagged: Tagged) => void): Promise<unknown>;
 }
 
-export async function getTags(context: RestApiContext, input: Input<V1.GetTagsRequest>, call: Call): Promise<V1.Tags> {
+export const getTags: Serves<"GetTags"> = async (context, input, call) => {
   return { tags: (await ownerOf(context, input.resourceArn, call).read()).tags ?? {} };
-}
+};
 
-export async function tagResource(
-  context: RestApiContext,
-  input: Input<V1.TagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const tagResource: Serves<"TagResource"> = async (context, input, call) => {
   await ownerOf(context, input.resourceArn, call).change((tagged) => {
     tagged.tags = withTags(tagged.tags, input.tags);
   });
-}
+};
 
-export async function untagResource(
-  context: RestApiContext,
-  input: Input<V1.UntagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = async (context, input, call) => {
   await ownerOf(context, input.resourceArn, call).change((tagged) => {
     tagged.tags = without(tagged.tags, ...input.tagKeys);
   });
-}
+};
 
 function ownerOf({ apis, keys }: RestApiContext, arn: string, call: Call): Owner {
   const [, kind, id] = /::\/(apikeys|usageplans)\/(\w+)$/.exec(arn) ?? [];

@@ -1,4 +1,3 @@
-import type * as V1 from "@aws-sdk/client-api-gateway";
 import { findBy } from "../../../gateway/maps.ts";
 import { conflict, found } from "../../../gateway/requests.ts";
 import { checkModel } from "../../../gateway/schemas.ts";
@@ -9,41 +8,39 @@ import { changing, reading } from "./on-api.ts";
 
 const VALIDATOR: Patchable = { name: "text", validateRequestBody: "boolean", validateRequestParameters: "boolean" };
 
-export const createModel = changing<V1.CreateModelRequest, V1.Model>(addModel);
+export const createModel = changing<"CreateModel">(addModel);
 
-export const getModel = reading<V1.GetModelRequest, V1.Model>((api, input) => requireModel(api, input.modelName));
+export const getModel = reading<"GetModel">((api, input) => requireModel(api, input.modelName));
 
-export const getModels = reading<V1.GetModelsRequest, V1.Models>((api, input) => listed(input, modelsOf(api)));
+export const getModels = reading<"GetModels">((api, input) => listed(input, modelsOf(api)));
 
-export const updateModel = changing<V1.UpdateModelRequest, V1.Model>((api, input) => {
+export const updateModel = changing<"UpdateModel">((api, input) => {
   const model = requireModel(api, input.modelName);
   applyPatches(model, { description: "text", schema: "text" }, input.patchOperations);
   checkModel(model.name, model.schema);
   return model;
 });
 
-export const deleteModel = changing<V1.DeleteModelRequest>((api, { modelName }) => {
+export const deleteModel = changing<"DeleteModel">((api, { modelName }) => {
   const model = requireModel(api, modelName);
   if (methodsOf(api).some(({ requestModels = {} }) => Object.values(requestModels).includes(modelName)))
     throw conflict(`Cannot delete model '${modelName}', is referenced in method request`);
   api.models = api.models?.filter((one) => one !== model);
 });
 
-export const createRequestValidator = changing<V1.CreateRequestValidatorRequest, V1.RequestValidator>(addValidator);
+export const createRequestValidator = changing<"CreateRequestValidator">(addValidator);
 
-export const getRequestValidator = reading<V1.GetRequestValidatorRequest, V1.RequestValidator>(requireValidator);
+export const getRequestValidator = reading<"GetRequestValidator">(requireValidator);
 
-export const getRequestValidators = reading<V1.GetRequestValidatorsRequest, V1.RequestValidators>((api, input) =>
-  listed(input, api.validators),
-);
+export const getRequestValidators = reading<"GetRequestValidators">((api, input) => listed(input, api.validators));
 
-export const updateRequestValidator = changing<V1.UpdateRequestValidatorRequest, V1.RequestValidator>((api, input) => {
+export const updateRequestValidator = changing<"UpdateRequestValidator">((api, input) => {
   const validator = requireValidator(api, input);
   applyPatches(validator, VALIDATOR, input.patchOperations);
   return validator;
 });
 
-export const deleteRequestValidator = changing<V1.DeleteRequestValidatorRequest>((api, input) => {
+export const deleteRequestValidator = changing<"DeleteRequestValidator">((api, input) => {
   const validator = requireValidator(api, input);
   if (methodsOf(api).some(({ requestValidatorId }) => requestValidatorId === validator.id))
     throw conflict(`Cannot delete request validator '${validator.name}', is referenced in a method`);

@@ -1,10 +1,8 @@
 // The settings that say who may use a bucket.
-import type * as Sdk from "@aws-sdk/client-s3";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { getter, remover } from "../configuration/accessors.ts";
 import { aclsAgainstOwnership, OWNER, OWNER_GRANT, replacingGrants } from "../configuration/acls.ts";
 import { checkedPolicy, compileStored, isPublic } from "../configuration/bucket-policy.ts";
-import type { S3Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { accessDenied, malformedXml } from "../errors.ts";
 
 const NO_POLICY: [string, string] = ["NoSuchBucketPolicy", "The bucket policy does not exist"];
@@ -16,11 +14,7 @@ export const getBucketPolicyStatus = getter(
   NO_POLICY,
 );
 
-export function putBucketPolicy(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketPolicyRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketPolicy: Serves<"PutBucketPolicy"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, (bucket) => {
     const { text, policy } = checkedPolicy(input.Policy, bucket);
     if (!bucket.settings.publicAccessBlock?.BlockPublicPolicy || !isPublic(policy)) return { policy: text };
@@ -28,7 +22,7 @@ export function putBucketPolicy(
       `User: ${call.principal} is not authorized to perform: s3:PutBucketPolicy on resource: "${bucket.arn}" because public policies are prevented by the BlockPublicPolicy setting in S3 Block Public Access.`,
     );
   });
-}
+};
 
 export const deleteBucketPolicy = remover("policy");
 
@@ -37,11 +31,7 @@ export const getPublicAccessBlock = getter(
   ["NoSuchPublicAccessBlockConfiguration", "The public access block configuration was not found"],
 );
 
-export function putPublicAccessBlock(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutPublicAccessBlockRequest>,
-  call: Call,
-): Promise<void> {
+export const putPublicAccessBlock: Serves<"PutPublicAccessBlock"> = ({ buckets }, input, call) => {
   const open = {
     BlockPublicAcls: false,
     IgnorePublicAcls: false,
@@ -51,7 +41,7 @@ export function putPublicAccessBlock(
   return buckets.configure(input, call, () => ({
     publicAccessBlock: { ...open, ...input.PublicAccessBlockConfiguration },
   }));
-}
+};
 
 export const deletePublicAccessBlock = remover("publicAccessBlock");
 
@@ -60,11 +50,7 @@ export const getBucketOwnershipControls = getter(
   ["OwnershipControlsNotFoundError", "The bucket ownership controls were not found"],
 );
 
-export function putBucketOwnershipControls(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketOwnershipControlsRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketOwnershipControls: Serves<"PutBucketOwnershipControls"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, ({ settings }) => {
     const [rule, second] = input.OwnershipControls.Rules;
     if (!rule || second || !/^(?:BucketOwner(?:Enforced|Preferred)|ObjectWriter)$/.test(rule.ObjectOwnership)) {
@@ -73,14 +59,14 @@ export function putBucketOwnershipControls(
     if (rule.ObjectOwnership === "BucketOwnerEnforced" && settings.grants) throw aclsAgainstOwnership();
     return { ownership: rule.ObjectOwnership };
   });
-}
+};
 
 export const deleteBucketOwnershipControls = remover("ownership");
 
 export const getBucketAcl = getter(({ grants = [OWNER_GRANT] }) => ({ Owner: OWNER, Grants: grants }));
 
-export function putBucketAcl({ buckets }: S3Context, input: Input<Sdk.PutBucketAclRequest>, call: Call): Promise<void> {
+export const putBucketAcl: Serves<"PutBucketAcl"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, ({ settings }) => ({
     grants: replacingGrants(input, settings, input.ACL === "private"),
   }));
-}
+};

@@ -6,7 +6,7 @@ import type { Call, Input } from "../../../core/calls/call.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import { aclsAgainstOwnership, grantsOf, hasPublicGrant, OWNER } from "../configuration/acls.ts";
 import { EXPIRE } from "../configuration/expiry.ts";
-import type { S3Context } from "../context.ts";
+import type { S3Context, Serves } from "../context.ts";
 import { invalidArgument, noSuchBucket, s3Error, unsupported } from "../errors.ts";
 import { checkedTags } from "../objects/tags.ts";
 import { type BucketInput, type BucketRow, bucketArn, isBucketName, type Settings } from "../store/buckets.ts";
@@ -22,11 +22,7 @@ const BLOCK_ALL = {
   RestrictPublicBuckets: true,
 };
 
-export async function createBucket(
-  { core }: S3Context,
-  input: Input<Sdk.CreateBucketRequest>,
-  call: Call,
-): Promise<Sdk.CreateBucketOutput> {
+export const createBucket: Serves<"CreateBucket"> = async ({ core }, input, call) => {
   const { Bucket: name, CreateBucketConfiguration: { Tags = [], Bucket: directory } = {} } = input;
   if (directory) throw unsupported("directory buckets");
   if (!isBucketName(name))
@@ -47,13 +43,9 @@ export async function createBucket(
     throw s3Error(409, "BucketAlreadyOwnedByYou", message, { BucketName: name });
   }, call.tx);
   return { Location: region === DEFAULT_REGION ? `/${name}` : `${call.origin}/${name}/`, BucketArn: bucketArn(name) };
-}
+};
 
-export async function deleteBucket(
-  { core, buckets, contents }: S3Context,
-  input: BucketInput,
-  call: Call,
-): Promise<void> {
+export const deleteBucket: Serves<"DeleteBucket"> = async ({ core, buckets, contents }, input, call) => {
   const { name, arn } = await buckets.require(input, call);
   await core.db.transact(async (tx) => {
     tx.useReserve();
@@ -75,27 +67,19 @@ export async function deleteBucket(
     await core.jobs.cancel(tx, EXPIRE, [name]);
     buckets.forget(tx, name);
   }, call.tx);
-}
+};
 
-export async function headBucket(
-  { buckets }: S3Context,
-  input: BucketInput,
-  call: Call,
-): Promise<Sdk.HeadBucketOutput> {
+export const headBucket: Serves<"HeadBucket"> = async ({ buckets }, input, call) => {
   const { arn, region } = await buckets.require(input, call);
   return { BucketArn: arn, BucketRegion: region, AccessPointAlias: false };
-}
+};
 
 export async function getBucketLocation({ buckets }: S3Context, input: BucketInput, call: Call): Promise<object> {
   const { region } = await buckets.require(input, call);
   return { LocationConstraint: region === DEFAULT_REGION ? undefined : region };
 }
 
-export async function listBuckets(
-  { core }: S3Context,
-  input: Sdk.ListBucketsRequest,
-  call: Call,
-): Promise<Sdk.ListBucketsOutput> {
+export const listBuckets: Serves<"ListBuckets"> = async ({ core }, input, call) => {
   const { Prefix, BucketRegion = "", MaxBuckets = MAX_LISTED_BUCKETS } = input;
   if (MaxBuckets < 1 || MaxBuckets > MAX_LISTED_BUCKETS) {
     throw invalidArgument(
@@ -122,34 +106,26 @@ export async function listBuckets(
     Prefix,
     ContinuationToken: nextToken,
   };
-}
+};
 
-export async function getBucketTagging(
-  { core, buckets }: S3Context,
-  input: BucketInput,
-  call: Call,
-): Promise<Sdk.GetBucketTaggingOutput> {
+export const getBucketTagging: Serves<"GetBucketTagging"> = async ({ core, buckets }, input, call) => {
   const tags = await listTags(call.tx ?? core.db, (await buckets.require(input, call)).arn);
   if (tags.length === 0) throw s3Error(404, "NoSuchTagSet", "The TagSet does not exist", { BucketName: input.Bucket });
   return { TagSet: tags.map(([Key, Value]) => ({ Key, Value })) };
-}
+};
 
-export function putBucketTagging(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketTaggingRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketTagging: Serves<"PutBucketTagging"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, async ({ arn }, tx) => {
     const tags = checkedTags(input.Tagging.TagSet, "Bucket").map(({ Key, Value }) => [Key, Value] as const);
     await deleteTags(tx, arn);
     await putTags(tx, arn, tags);
     return {};
   });
-}
+};
 
-export function deleteBucketTagging(context: S3Context, input: BucketInput, call: Call): Promise<void> {
+export const deleteBucketTagging: Serves<"DeleteBucketTagging"> = (context, input, call) => {
   return putBucketTagging(context, { ...input, Tagging: { TagSet: [] } }, call);
-}
+};
 
 /** The endpoint of us-east-1 makes buckets anywhere else, and every other only in its own region. */
 function regionOf(constraint: string | undefined, endpointRegion: string): string {

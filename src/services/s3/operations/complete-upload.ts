@@ -2,7 +2,7 @@ import type * as Sdk from "@aws-sdk/client-s3";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { MIB } from "../../../core/values/sizes.ts";
-import type { S3Context } from "../context.ts";
+import type { S3Context, Serves } from "../context.ts";
 import { entityTooSmall, invalidRequest, malformedXml, s3Error } from "../errors.ts";
 import {
   type Checksum,
@@ -25,11 +25,7 @@ const MIN_PART_BYTES = 5 * MIB;
 type CompleteInput = Input<Sdk.CompleteMultipartUploadRequest>;
 
 /** No byte is moved: the object points to the content of its parts. */
-export async function completeMultipartUpload(
-  context: S3Context,
-  input: CompleteInput,
-  call: Call,
-): Promise<Sdk.CompleteMultipartUploadOutput> {
+export const completeMultipartUpload: Serves<"CompleteMultipartUpload"> = async (context, input, call) => {
   const { Bucket, Key } = input;
   const bucket = await context.buckets.require(input, call);
   checkWriteConditionForms(input);
@@ -43,7 +39,7 @@ export async function completeMultipartUpload(
     ...checksumMembers(version.details.checksum),
     ...writeMembers(bucket, version),
   };
-}
+};
 
 async function complete(
   { hashers, contents }: S3Context,

@@ -2,7 +2,7 @@ import type * as Sdk from "@aws-sdk/client-s3";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError, orRefusal } from "../../../core/errors.ts";
 import { chunked } from "../../../core/values/lists.ts";
-import type { S3Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { malformedXml, s3Error, unsupported } from "../errors.ts";
 import { checkWriteConditions } from "../objects/conditions.ts";
 import { checkVersionId, isVersionId } from "../objects/look-up.ts";
@@ -16,11 +16,7 @@ const KEYS_PER_CHANGE = 200;
 
 type Identifier = Input<Sdk.ObjectIdentifier>;
 
-export async function deleteObject(
-  { buckets, change }: S3Context,
-  input: Input<Sdk.DeleteObjectRequest>,
-  call: Call,
-): Promise<Sdk.DeleteObjectOutput> {
+export const deleteObject: Serves<"DeleteObject"> = async ({ buckets, change }, input, call) => {
   const { Key, VersionId, IfMatch: ETag, IfMatchSize: Size, IfMatchLastModifiedTime: LastModifiedTime } = input;
   const bucket = await buckets.require(input, call);
   checkVersionId(bucket, VersionId);
@@ -28,13 +24,9 @@ export async function deleteObject(
   const deleted = await change({ bucket: bucket.name, keys: [Key], deletes: true, apply }, call.tx);
   const shownId = bucket.settings.versioning && (deleted.DeleteMarkerVersionId ?? VersionId);
   return { DeleteMarker: deleted.DeleteMarker, VersionId: shownId };
-}
+};
 
-export async function deleteObjects(
-  { core, buckets, change }: S3Context,
-  input: Input<Sdk.DeleteObjectsRequest>,
-  call: Call,
-): Promise<Sdk.DeleteObjectsOutput> {
+export const deleteObjects: Serves<"DeleteObjects"> = async ({ core, buckets, change }, input, call) => {
   const bucket = await buckets.require(input, call);
   const { Objects, Quiet } = input.Delete;
   if (Objects.length === 0 || Objects.length > MAX_KEYS) throw malformedXml();
@@ -58,7 +50,7 @@ export async function deleteObjects(
     }
   }
   return { Deleted, Errors };
-}
+};
 
 async function deleteOne(change: BucketChange, identifier: Identifier, call: Call): Promise<Sdk.DeletedObject> {
   const { Key, VersionId, ETag } = identifier;

@@ -5,7 +5,7 @@ import type { Call, Input } from "../../../core/calls/call.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { ErrorWithHeaders } from "../../../wire/rest-xml/errors.ts";
 import { expirationHeader } from "../configuration/lifecycle.ts";
-import type { S3Context } from "../context.ts";
+import type { S3Context, Serves } from "../context.ts";
 import { invalidArgument, invalidRequest, preconditionFailed, s3Error } from "../errors.ts";
 import { checksumMembers } from "../objects/checksums.ts";
 import { failedCondition } from "../objects/conditions.ts";
@@ -38,16 +38,12 @@ export async function getObject(context: S3Context, input: GetInput, call: Call)
   return { ...head, Body: call.protocol === "internal" ? asSdkStream(body) : body };
 }
 
-export async function headObject(context: S3Context, input: GetInput, call: Call): Promise<object> {
+export const headObject: Serves<"HeadObject"> = async (context, input, call) => {
   const { bucket, object } = await lookUp(context, input, call, "HEAD");
   return describe(bucket, object, input, context.core.clock.nowMs()).head;
-}
+};
 
-export async function getObjectAttributes(
-  context: S3Context,
-  input: Input<Sdk.GetObjectAttributesRequest>,
-  call: Call,
-): Promise<object> {
+export const getObjectAttributes: Serves<"GetObjectAttributes"> = async (context, input, call) => {
   const { bucket, object } = await lookUp(context, input, call);
   const { checksum, storageClass = "STANDARD", encryption } = object.details;
   requireCustomerKey(encryption, input);
@@ -67,7 +63,7 @@ export async function getObjectAttributes(
     VersionId: shownVersionId(bucket, object),
     ...Object.fromEntries(input.ObjectAttributes.map((name) => [name, attributes[name]])),
   };
-}
+};
 
 function describe(
   bucket: Bucket,

@@ -1,7 +1,7 @@
 import type * as Sdk from "@aws-sdk/client-s3";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { OWNER } from "../configuration/acls.ts";
-import type { S3Context } from "../context.ts";
+import type { S3Context, Serves } from "../context.ts";
 import { invalidArgument } from "../errors.ts";
 import { quoted } from "../objects/details.ts";
 import { checkVersionId } from "../objects/look-up.ts";
@@ -18,11 +18,7 @@ import {
   type Version,
 } from "../store/versions.ts";
 
-export async function listObjects(
-  context: S3Context,
-  input: Input<Sdk.ListObjectsRequest>,
-  call: Call,
-): Promise<object> {
+export const listObjects: Serves<"ListObjects"> = async (context, input, call) => {
   const { Marker = "", MaxKeys = MAX_ENTRIES } = input;
   const { items, encode, members, next, last } = await versionPage(context, input, call, "current", afterKey(Marker));
   return {
@@ -35,13 +31,9 @@ export async function listObjects(
     NextMarker: next !== undefined && input.Delimiter ? encode(last?.name) : undefined,
     Contents: orAbsent(items.map((version) => entryOf(version, encode, OWNER))),
   };
-}
+};
 
-export async function listObjectsV2(
-  context: S3Context,
-  input: Input<Sdk.ListObjectsV2Request>,
-  call: Call,
-): Promise<object> {
+export const listObjectsV2: Serves<"ListObjectsV2"> = async (context, input, call) => {
   const { ContinuationToken, StartAfter, MaxKeys = MAX_ENTRIES } = input;
   const after = ContinuationToken === undefined ? afterKey(StartAfter ?? "") : cursorOf(ContinuationToken);
   const { items, commonPrefixes, encode, members, next } = await versionPage(context, input, call, "current", after);
@@ -55,13 +47,9 @@ export async function listObjectsV2(
     StartAfter: encode(StartAfter),
     Contents: orAbsent(items.map((version) => entryOf(version, encode, input.FetchOwner ? OWNER : undefined))),
   };
-}
+};
 
-export async function listObjectVersions(
-  context: S3Context,
-  input: Input<Sdk.ListObjectVersionsRequest>,
-  call: Call,
-): Promise<object> {
+export const listObjectVersions: Serves<"ListObjectVersions"> = async (context, input, call) => {
   const { KeyMarker = "", VersionIdMarker = "", MaxKeys = MAX_ENTRIES } = input;
   const after = VersionIdMarker ? await afterVersion(context, input, call) : afterKey(KeyMarker);
   const { items, encode, members, next, last } = await versionPage(context, input, call, "all", after);
@@ -82,7 +70,7 @@ export async function listObjectVersions(
     Versions: orAbsent(items.filter((version) => !isMarker(version)).map(versionEntryOf)),
     DeleteMarkers: orAbsent(items.filter(isMarker).map(versionEntryOf)),
   };
-}
+};
 
 async function versionPage(
   { core, buckets }: S3Context,

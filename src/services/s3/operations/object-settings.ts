@@ -3,54 +3,42 @@ import type * as Sdk from "@aws-sdk/client-s3";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { OWNER, OWNER_GRANT, replacingGrants } from "../configuration/acls.ts";
 import { midnightAfter } from "../configuration/lifecycle.ts";
-import type { S3Context } from "../context.ts";
+import type { S3Context, Serves } from "../context.ts";
 import { malformedXml, s3Error, unsupported } from "../errors.ts";
 import { shownVersionId } from "../objects/details.ts";
-import { isArchived, isRestored, lookUp, type ObjectInput, withVersion } from "../objects/look-up.ts";
+import { isArchived, isRestored, lookUp, withVersion } from "../objects/look-up.ts";
 import { checkedTags } from "../objects/tags.ts";
 
 const MAX_RESTORE_DAYS = 30_000;
 
-export async function getObjectTagging(
-  context: S3Context,
-  input: ObjectInput,
-  call: Call,
-): Promise<Sdk.GetObjectTaggingOutput> {
+export const getObjectTagging: Serves<"GetObjectTagging"> = async (context, input, call) => {
   const { bucket, object } = await lookUp(context, input, call).catch((error: Error) => {
     if (error.name !== "NoSuchKey") throw error;
     // This one operation names the key together with its bucket.
     throw s3Error(404, error.name, error.message, { Key: `${input.Bucket}/${input.Key}` });
   });
   return { TagSet: object.details.tags ?? [], VersionId: shownVersionId(bucket, object) };
-}
+};
 
-export function putObjectTagging(
-  context: S3Context,
-  input: Input<Sdk.PutObjectTaggingRequest>,
-  call: Call,
-): Promise<object> {
+export const putObjectTagging: Serves<"PutObjectTagging"> = (context, input, call) => {
   return withVersion(context, input, call, async (change, version) => {
     await change.amend(version, { tags: checkedTags(input.Tagging.TagSet, "Object") });
     change.announce("ObjectTagging:Put", version, call);
   });
-}
+};
 
-export function deleteObjectTagging(context: S3Context, input: ObjectInput, call: Call): Promise<object> {
+export const deleteObjectTagging: Serves<"DeleteObjectTagging"> = (context, input, call) => {
   return withVersion(context, input, call, async (change, version) => {
     await change.amend(version, { tags: undefined });
     change.announce("ObjectTagging:Delete", version, call);
   });
-}
+};
 
-export async function getObjectAcl(
-  context: S3Context,
-  input: ObjectInput,
-  call: Call,
-): Promise<Sdk.GetObjectAclOutput> {
+export const getObjectAcl: Serves<"GetObjectAcl"> = async (context, input, call) => {
   const { bucket, object } = await lookUp(context, input, call);
   const grants = bucket.settings.ownership === "BucketOwnerEnforced" ? undefined : object.details.grants;
   return { Owner: OWNER, Grants: grants ?? [OWNER_GRANT] };
-}
+};
 
 export async function putObjectAcl(
   context: S3Context,

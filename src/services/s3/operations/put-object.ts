@@ -1,6 +1,6 @@
 import type * as Sdk from "@aws-sdk/client-s3";
 import type { Call, Input } from "../../../core/calls/call.ts";
-import type { S3Context } from "../context.ts";
+import type { S3Context, Serves } from "../context.ts";
 import { invalidArgument, invalidRequest, unsupported } from "../errors.ts";
 import {
   type Claims,
@@ -28,11 +28,7 @@ export function postObject(context: S3Context, input: PutInput, call: Call): Pro
   return upload(context, input, call, "ObjectCreated:Post");
 }
 
-export async function copyObject(
-  context: S3Context,
-  input: Input<Sdk.CopyObjectRequest>,
-  call: Call,
-): Promise<Sdk.CopyObjectOutput> {
+export const copyObject: Serves<"CopyObject"> = async (context, input, call) => {
   const { Bucket, Key, IfMatch, IfNoneMatch } = input;
   const bucket = await context.buckets.require(input, call);
   const given = detailsOf(input, bucket);
@@ -75,7 +71,7 @@ export async function copyObject(
       VersionId: shownVersionId(bucket, version),
     };
   });
-}
+};
 
 async function upload(
   context: S3Context,

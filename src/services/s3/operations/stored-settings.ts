@@ -1,8 +1,6 @@
 // The settings that are only kept and read back.
-import type * as Sdk from "@aws-sdk/client-s3";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { getter, remover } from "../configuration/accessors.ts";
-import type { S3Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidArgument, malformedXml, s3Error } from "../errors.ts";
 import { ENCRYPTION_METHODS } from "../objects/encryption.ts";
 
@@ -12,11 +10,7 @@ export const getBucketEncryption = getter(({ encryption }) => ({
   ServerSideEncryptionConfiguration: { Rules: [{ ...DEFAULT_ENCRYPTION, ...encryption }] },
 }));
 
-export function putBucketEncryption(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketEncryptionRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketEncryption: Serves<"PutBucketEncryption"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, () => {
     const [rule, second] = input.ServerSideEncryptionConfiguration.Rules;
     const { SSEAlgorithm = "AES256", KMSMasterKeyID } = rule?.ApplyServerSideEncryptionByDefault ?? {};
@@ -25,17 +19,13 @@ export function putBucketEncryption(
     const message = "a KMSMasterKeyID is not applicable if the default sse algorithm is not aws:kms or aws:kms:dsse";
     throw invalidArgument(message, "ApplyServerSideEncryptionByDefault");
   });
-}
+};
 
 export const deleteBucketEncryption = remover("encryption");
 
 export const getBucketLogging = getter(({ logging }) => ({ LoggingEnabled: logging }));
 
-export function putBucketLogging(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketLoggingRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketLogging: Serves<"PutBucketLogging"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, async (_, tx) => {
     const { LoggingEnabled: logging } = input.BucketLoggingStatus;
     if (!logging || (await buckets.find(logging.TargetBucket, tx))) return { logging };
@@ -44,18 +34,14 @@ export function putBucketLogging(
       TargetBucket,
     });
   });
-}
+};
 
 export const getBucketWebsite = getter(
   ({ website }) => website,
   ["NoSuchWebsiteConfiguration", "The specified bucket does not have a website configuration"],
 );
 
-export function putBucketWebsite(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketWebsiteRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketWebsite: Serves<"PutBucketWebsite"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, () => {
     const { WebsiteConfiguration: website } = input;
     if (website.IndexDocument || website.RedirectAllRequestsTo) return { website };
@@ -64,34 +50,30 @@ export function putBucketWebsite(
       "IndexDocument",
     );
   });
-}
+};
 
 export const deleteBucketWebsite = remover("website");
 
 export const getBucketAccelerateConfiguration = getter(({ acceleration }) => ({ Status: acceleration }));
 
-export function putBucketAccelerateConfiguration(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketAccelerateConfigurationRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketAccelerateConfiguration: Serves<"PutBucketAccelerateConfiguration"> = (
+  { buckets },
+  input,
+  call,
+) => {
   return buckets.configure(input, call, () => {
     const { Status } = input.AccelerateConfiguration;
     if (Status !== "Enabled" && Status !== "Suspended") throw malformedXml();
     return { acceleration: Status };
   });
-}
+};
 
 export const getBucketRequestPayment = getter(({ payer = "BucketOwner" }) => ({ Payer: payer }));
 
-export function putBucketRequestPayment(
-  { buckets }: S3Context,
-  input: Input<Sdk.PutBucketRequestPaymentRequest>,
-  call: Call,
-): Promise<void> {
+export const putBucketRequestPayment: Serves<"PutBucketRequestPayment"> = ({ buckets }, input, call) => {
   return buckets.configure(input, call, () => {
     const { Payer } = input.RequestPaymentConfiguration;
     if (Payer !== "BucketOwner" && Payer !== "Requester") throw malformedXml();
     return { payer: Payer };
   });
-}
+};

@@ -3,7 +3,7 @@ import type * as Sdk from "@aws-sdk/client-s3";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { OWNER } from "../configuration/acls.ts";
 import { abortOf } from "../configuration/lifecycle.ts";
-import type { S3Context } from "../context.ts";
+import type { S3Context, Serves } from "../context.ts";
 import { invalidArgument, invalidRequest } from "../errors.ts";
 import {
   type Claims,
@@ -35,11 +35,7 @@ const MAX_LISTED_PARTS = 1000;
 
 type PartInput = Input<Omit<Sdk.UploadPartRequest, "Body">> & { Body?: unknown };
 
-export async function createMultipartUpload(
-  { buckets, change }: S3Context,
-  input: Input<Sdk.CreateMultipartUploadRequest>,
-  call: Call,
-): Promise<Sdk.CreateMultipartUploadOutput> {
+export const createMultipartUpload: Serves<"CreateMultipartUpload"> = async ({ buckets, change }, input, call) => {
   const { Bucket, Key: key } = input;
   const bucket = await buckets.require(input, call);
   const details = detailsOf(input, bucket);
@@ -57,7 +53,7 @@ export async function createMultipartUpload(
     };
   };
   return change({ bucket: Bucket, keys: [key], apply }, call.tx);
-}
+};
 
 export async function uploadPart(context: S3Context, input: PartInput, call: Call): Promise<object> {
   const upload = await uploadForPart(context, input, call);
@@ -71,18 +67,14 @@ export async function uploadPart(context: S3Context, input: PartInput, call: Cal
   return { ...(await storePart(context, upload, input, call)), ...encryptionMembers(upload.details.encryption) };
 }
 
-export async function uploadPartCopy(
-  context: S3Context,
-  input: Input<Sdk.UploadPartCopyRequest>,
-  call: Call,
-): Promise<object> {
+export const uploadPartCopy: Serves<"UploadPartCopy"> = async (context, input, call) => {
   const upload = await uploadForPart(context, input, call);
   return withCopySource(context, input, call, async ({ object, Body, ContentLength }) => ({
     CopyPartResult: await storePart(context, upload, { ...input, Body, ContentLength }, call),
     CopySourceVersionId: ownVersionId(object),
     ...encryptionMembers(upload.details.encryption),
   }));
-}
+};
 
 export async function abortMultipartUpload(
   { buckets, change, contents }: S3Context,

@@ -1,10 +1,10 @@
 import type * as Scheduler from "@aws-sdk/client-scheduler";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { pageAfter } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Core } from "../../../core/service.ts";
 import { dateOf } from "../../../core/time/dates.ts";
+import type { Serves } from "../context.ts";
 import { alreadyExists, invalid } from "../errors.ts";
 import { deleteSlice, PURGE } from "../group-deletion.ts";
 import {
@@ -23,11 +23,11 @@ import { tagResource } from "./tags.ts";
 
 const MAX_GROUPS = 500;
 
-export async function createScheduleGroup(
-  core: Core,
-  { Name, Tags = [], ClientToken }: Input<Scheduler.CreateScheduleGroupInput>,
-  call: Call,
-): Promise<Scheduler.CreateScheduleGroupOutput> {
+export const createScheduleGroup: Serves<"CreateScheduleGroup"> = async (
+  core,
+  { Name, Tags = [], ClientToken },
+  call,
+) => {
   const name = ownGroup(Name, call);
   checkConstraints([["clientToken", ClientToken, CLIENT_TOKEN]]);
   await core.db.transact(async (tx) => {
@@ -43,14 +43,10 @@ export async function createScheduleGroup(
     await tagResource(core, { ResourceArn: groupArn(name), Tags }, { ...call, tx });
   }, call.tx);
   return { ScheduleGroupArn: groupArn(name) };
-}
+};
 
 /** A small group is gone at once. A large one is `DELETING` while its schedules go. */
-export async function deleteScheduleGroup(
-  core: Core,
-  { Name }: Input<Scheduler.DeleteScheduleGroupInput>,
-  call: Call,
-): Promise<void> {
+export const deleteScheduleGroup: Serves<"DeleteScheduleGroup"> = async (core, { Name }, call) => {
   const name = ownGroup(Name, call);
   await core.db.transact(async (tx) => {
     const { deleting } = await requireGroup(tx, name, "FOR UPDATE");
@@ -58,29 +54,21 @@ export async function deleteScheduleGroup(
     await markDeleting(tx, name);
     await core.jobs.enqueue(tx, PURGE, [{ dueMs: core.clock.nowMs(), payload: name }]);
   }, call.tx);
-}
+};
 
-export async function getScheduleGroup(
-  { db }: Core,
-  { Name }: Input<Scheduler.GetScheduleGroupInput>,
-  { region, tx }: Call,
-): Promise<Scheduler.GetScheduleGroupOutput> {
+export const getScheduleGroup: Serves<"GetScheduleGroup"> = async ({ db }, { Name }, { region, tx }) => {
   checkConstraints([["name", Name, NAME]]);
   return summaryOf(region, await requireGroup(tx ?? db, { region, group: Name }));
-}
+};
 
-export async function listScheduleGroups(
-  { db }: Core,
-  input: Input<Scheduler.ListScheduleGroupsInput>,
-  { region, tx }: Call,
-): Promise<Scheduler.ListScheduleGroupsOutput> {
+export const listScheduleGroups: Serves<"ListScheduleGroups"> = async ({ db }, input, { region, tx }) => {
   const { prefix, size, after } = pageRequest<[string]>(input, [""]);
   const groups = [THE_DEFAULT_GROUP, ...(await groupsOf(tx ?? db, region))].filter(({ name }) =>
     name.startsWith(prefix),
   );
   const { items, nextToken } = pageAfter(groups, after[0], size, ({ name }) => name);
   return { ScheduleGroups: items.map((group) => summaryOf(region, group)), NextToken: nextToken };
-}
+};
 
 function ownGroup(group: string, { region }: Call): GroupName {
   checkConstraints([["name", group, NAME]]);

@@ -4,6 +4,7 @@ import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Core } from "../../../core/service.ts";
+import type { Serves } from "../context.ts";
 import { alreadyExists, notFound } from "../errors.ts";
 import { DEFAULT_GROUP, holdActiveGroup, requireGroup } from "../groups.ts";
 import { checkTimes, NAME, pageRequest, STATE, settingsOf } from "../requests.ts";
@@ -20,11 +21,7 @@ import {
 import { checkTarget } from "../targets.ts";
 import { cancelTimers, setTimer, usualSpelling } from "../timer.ts";
 
-export async function createSchedule(
-  core: Core,
-  input: Input<Scheduler.CreateScheduleInput>,
-  call: Call,
-): Promise<Scheduler.CreateScheduleOutput> {
+export const createSchedule: Serves<"CreateSchedule"> = async (core, input, call) => {
   const schedule = { ...scheduleFrom(core, input, call), clientToken: input.ClientToken };
   await core.db.transact(async (tx) => {
     await holdActiveGroup(tx, schedule);
@@ -34,14 +31,10 @@ export async function createSchedule(
     if (!isRepeat) throw alreadyExists(`Schedule ${schedule.name}`);
   }, call.tx);
   return { ScheduleArn: scheduleArn(schedule) };
-}
+};
 
 /** Replaces every setting. A schedule whose times and state stay as they were keeps its rhythm. */
-export async function updateSchedule(
-  core: Core,
-  input: Input<Scheduler.UpdateScheduleInput>,
-  call: Call,
-): Promise<Scheduler.UpdateScheduleOutput> {
+export const updateSchedule: Serves<"UpdateSchedule"> = async (core, input, call) => {
   const wanted = scheduleFrom(core, input, call);
   await core.db.transact(async (tx) => {
     await holdActiveGroup(tx, wanted);
@@ -55,26 +48,18 @@ export async function updateSchedule(
     await setTimer(core, tx, schedule);
   }, call.tx);
   return { ScheduleArn: scheduleArn(wanted) };
-}
+};
 
-export async function deleteSchedule(
-  core: Core,
-  input: Input<Scheduler.DeleteScheduleInput>,
-  call: Call,
-): Promise<void> {
+export const deleteSchedule: Serves<"DeleteSchedule"> = async (core, input, call) => {
   const name = nameIn(input, call);
   await core.db.transact(async (tx) => {
     await requireGroup(tx, name);
     if (!(await removeSchedule(tx, name))) throw notFound(`Schedule ${name.name}`);
     await cancelTimers(core, tx, [name]);
   }, call.tx);
-}
+};
 
-export async function getSchedule(
-  { db }: Core,
-  input: Input<Scheduler.GetScheduleInput>,
-  call: Call,
-): Promise<Scheduler.GetScheduleOutput> {
+export const getSchedule: Serves<"GetSchedule"> = async ({ db }, input, call) => {
   const name = nameIn(input, call);
   await requireGroup(call.tx ?? db, name);
   const schedule = await findSchedule(call.tx ?? db, name);
@@ -83,13 +68,9 @@ export async function getSchedule(
     ms === undefined ? ms : new Date(ms),
   );
   return { ...summaryOf(schedule), ...schedule.settings, StartDate, EndDate };
-}
+};
 
-export async function listSchedules(
-  { db }: Core,
-  input: Input<Scheduler.ListSchedulesInput>,
-  { region, tx }: Call,
-): Promise<Scheduler.ListSchedulesOutput> {
+export const listSchedules: Serves<"ListSchedules"> = async ({ db }, input, { region, tx }) => {
   const { GroupName: group, State: state } = input;
   checkConstraints([
     ["groupName", group, NAME],
@@ -100,7 +81,7 @@ export async function listSchedules(
   const found = await selectSchedules(tx ?? db, { region, group, prefix, state, after, limit: size + 1 });
   const { items, nextToken } = toPage(found, size, (one) => [one.name, one.group]);
   return { Schedules: items.map(summaryOf), NextToken: nextToken };
-}
+};
 
 function nameIn(
   { Name, GroupName = DEFAULT_GROUP }: Input<Scheduler.GetScheduleInput>,

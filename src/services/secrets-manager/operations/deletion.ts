@@ -1,18 +1,12 @@
-import type * as Secrets from "@aws-sdk/client-secrets-manager";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import { LEVEL } from "../../../core/meter/usage.ts";
-import type { Core } from "../../../core/service.ts";
 import { DAY_MS } from "../../../core/time/clock.ts";
+import type { Serves } from "../context.ts";
 import { invalidParameter, notFound } from "../errors.ts";
 import { scheduleRotation } from "../rotation.ts";
 import { checkNotDeleted, findSecret, PURGE, removeSecret, requireSecret, saveSecret } from "../secrets.ts";
 
-export function deleteSecret(
-  core: Core,
-  input: Input<Secrets.DeleteSecretRequest>,
-  call: Call,
-): Promise<Secrets.DeleteSecretResponse> {
+export const deleteSecret: Serves<"DeleteSecret"> = (core, input, call) => {
   const { SecretId, ForceDeleteWithoutRecovery: isForced, RecoveryWindowInDays: days = 30 } = input;
   if (isForced && input.RecoveryWindowInDays !== undefined) {
     throw invalidParameter("You can't use ForceDeleteWithoutRecovery in conjunction with RecoveryWindowInDays.");
@@ -41,13 +35,9 @@ export function deleteSecret(
     }
     return { ARN: arn, Name: name, DeletionDate: new Date(dueMs) };
   }, call.tx);
-}
+};
 
-export function restoreSecret(
-  core: Core,
-  { SecretId }: Input<Secrets.RestoreSecretRequest>,
-  call: Call,
-): Promise<Secrets.RestoreSecretResponse> {
+export const restoreSecret: Serves<"RestoreSecret"> = (core, { SecretId }, call) => {
   return core.db.transact(async (tx) => {
     const secret = await requireSecret(tx, call.region, SecretId, "FOR UPDATE");
     if (secret.deletedMs !== undefined) {
@@ -59,4 +49,4 @@ export function restoreSecret(
     }
     return { ARN: secret.arn, Name: secret.name };
   }, call.tx);
-}
+};

@@ -1,55 +1,41 @@
-import type * as Secrets from "@aws-sdk/client-secrets-manager";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { checkPolicy } from "../../../core/policies/policy.ts";
-import type { Core } from "../../../core/service.ts";
 import { isObject } from "../../../core/values/json.ts";
+import type { Serves } from "../context.ts";
 import { changeSecret, checkNotDeleted, requireSecret } from "../secrets.ts";
 
 const PUBLIC = "The resource policy grants a wide range of principals access to the secret.";
 
-export function putResourcePolicy(
-  core: Core,
-  input: Input<Secrets.PutResourcePolicyRequest>,
-  call: Call,
-): Promise<Secrets.PutResourcePolicyResponse> {
+export const putResourcePolicy: Serves<"PutResourcePolicy"> = (core, input, call) => {
   return changeSecret(core, input.SecretId, call, (secret) => {
     if (isPublic(input.ResourcePolicy) && input.BlockPublicPolicy) throw new AwsError("PublicPolicyException", PUBLIC);
     secret.policy = input.ResourcePolicy;
     return {};
   });
-}
+};
 
-export async function getResourcePolicy(
-  { db }: Core,
-  { SecretId }: Input<Secrets.GetResourcePolicyRequest>,
-  { region, tx }: Call,
-): Promise<Secrets.GetResourcePolicyResponse> {
+export const getResourcePolicy: Serves<"GetResourcePolicy"> = async ({ db }, { SecretId }, { region, tx }) => {
   const secret = await requireSecret(tx ?? db, region, SecretId);
   checkNotDeleted(secret);
   return { ARN: secret.arn, Name: secret.name, ResourcePolicy: secret.policy };
-}
+};
 
-export function deleteResourcePolicy(
-  core: Core,
-  { SecretId }: Input<Secrets.DeleteResourcePolicyRequest>,
-  call: Call,
-): Promise<Secrets.DeleteResourcePolicyResponse> {
+export const deleteResourcePolicy: Serves<"DeleteResourcePolicy"> = (core, { SecretId }, call) => {
   return changeSecret(core, SecretId, call, (secret) => {
     secret.policy = undefined;
     return {};
   });
-}
+};
 
-export async function validateResourcePolicy(
-  { db }: Core,
-  { SecretId, ResourcePolicy }: Input<Secrets.ValidateResourcePolicyRequest>,
-  { region, tx }: Call,
-): Promise<Secrets.ValidateResourcePolicyResponse> {
+export const validateResourcePolicy: Serves<"ValidateResourcePolicy"> = async (
+  { db },
+  { SecretId, ResourcePolicy },
+  { region, tx },
+) => {
   if (SecretId !== undefined) await requireSecret(tx ?? db, region, SecretId);
   const ValidationErrors = isPublic(ResourcePolicy) ? [{ CheckName: "BLOCK_PUBLIC_POLICY", ErrorMessage: PUBLIC }] : [];
   return { PolicyValidationPassed: ValidationErrors.length === 0, ValidationErrors };
-}
+};
 
 /** Throws if the text is no policy. */
 function isPublic(text: string): boolean {

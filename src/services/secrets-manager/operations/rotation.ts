@@ -1,19 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type * as Secrets from "@aws-sdk/client-secrets-manager";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import { asService, type Call, type Input } from "../../../core/calls/call.ts";
+import { asService } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { authorize } from "../../../core/permissions/authorize.ts";
-import type { Core } from "../../../core/service.ts";
+import type { Serves } from "../context.ts";
 import { invalidParameter, invalidRequest } from "../errors.ts";
 import { scheduleRotation, startRotation, unfinishedVersion } from "../rotation.ts";
 import { changeSecret } from "../secrets.ts";
 
-export function rotateSecret(
-  core: Core,
-  input: Input<Secrets.RotateSecretRequest>,
-  call: Call,
-): Promise<Secrets.RotateSecretResponse> {
+export const rotateSecret: Serves<"RotateSecret"> = (core, input, call) => {
   const { SecretId, RotationRules, RotateImmediately = true, ClientRequestToken: versionId = randomUUID() } = input;
   if (RotationRules) checkRules(RotationRules);
   return changeSecret(core, SecretId, call, async (secret, tx) => {
@@ -40,19 +36,15 @@ export function rotateSecret(
     if (starts) await startRotation(core, tx, secret, versionId, call.trace);
     return { VersionId: RotateImmediately ? versionId : undefined };
   });
-}
+};
 
-export function cancelRotateSecret(
-  core: Core,
-  { SecretId }: Input<Secrets.CancelRotateSecretRequest>,
-  call: Call,
-): Promise<Secrets.CancelRotateSecretResponse> {
+export const cancelRotateSecret: Serves<"CancelRotateSecret"> = (core, { SecretId }, call) => {
   return changeSecret(core, SecretId, call, async (secret, tx) => {
     if (secret.rotation) secret.rotation.enabled = false;
     await scheduleRotation(core, tx, secret);
     return { VersionId: unfinishedVersion(secret) };
   });
-}
+};
 
 function checkRules({ AutomaticallyAfterDays, Duration, ScheduleExpression }: Secrets.RotationRulesType): void {
   checkConstraints([

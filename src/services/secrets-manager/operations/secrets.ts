@@ -1,29 +1,24 @@
 import type * as Secrets from "@aws-sdk/client-secrets-manager";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import { LEVEL } from "../../../core/meter/usage.ts";
-import type { Core } from "../../../core/service.ts";
+import type { Serves } from "../context.ts";
 import { invalidRequest } from "../errors.ts";
+import { randomPassword } from "../passwords.ts";
 import { searchSecrets } from "../search.ts";
 import { changeSecret, checkName, findSecret, partialArn, requireSecret, type Secret, saveSecret } from "../secrets.ts";
 import { addVersion, findVersion, isSameValue, versionIn, versionsToRekey } from "../versions.ts";
 import { descriptionOf } from "../views.ts";
-import { getRandomPassword } from "./get-random-password.ts";
 import { tagResource } from "./tags.ts";
 
-export async function createSecret(
-  core: Core,
-  input: Input<Secrets.CreateSecretRequest>,
-  call: Call,
-): Promise<Secrets.CreateSecretResponse> {
+export const createSecret: Serves<"CreateSecret"> = async (core, input, call) => {
   const { Name: name, Description: description, KmsKeyId: keyId, Tags } = input;
   const { region } = call;
   checkName(name);
   if (input.AddReplicaRegions?.length) {
     throw new AwsError("UnsupportedOperation", "Millrace does not support replicas of a secret.");
   }
-  const suffix = getRandomPassword(core, { PasswordLength: 6, ExcludePunctuation: true }).RandomPassword;
+  const suffix = randomPassword({ PasswordLength: 6, ExcludePunctuation: true });
   const arn = partialArn(region, `${name}-${suffix}`);
   const version = await versionIn(core, input, { arn, keyId }, call);
   return core.db.transact(async (tx) => {
@@ -57,13 +52,9 @@ export async function createSecret(
     if (Tags) await tagResource(core, { SecretId: arn, Tags }, { ...call, tx });
     return { ARN: arn, Name: name, VersionId: version?.id };
   }, call.tx);
-}
+};
 
-export async function updateSecret(
-  core: Core,
-  input: Input<Secrets.UpdateSecretRequest>,
-  call: Call,
-): Promise<Secrets.UpdateSecretResponse> {
+export const updateSecret: Serves<"UpdateSecret"> = async (core, input, call) => {
   const before = await requireSecret(call.tx ?? core.db, call.region, input.SecretId);
   const { arn } = before;
   const { KmsKeyId: keyId = before.keyId } = input;
@@ -77,21 +68,13 @@ export async function updateSecret(
     if (version) await addVersion(tx, secret, version, core.clock.nowMs());
     return { VersionId: version?.id };
   });
-}
+};
 
-export async function describeSecret(
-  { db }: Core,
-  { SecretId }: Input<Secrets.DescribeSecretRequest>,
-  { region, tx }: Call,
-): Promise<Secrets.DescribeSecretResponse> {
+export const describeSecret: Serves<"DescribeSecret"> = async ({ db }, { SecretId }, { region, tx }) => {
   return descriptionOf(tx ?? db, await requireSecret(tx ?? db, region, SecretId));
-}
+};
 
-export async function listSecrets(
-  core: Core,
-  input: Input<Secrets.ListSecretsRequest>,
-  call: Call,
-): Promise<Secrets.ListSecretsResponse> {
+export const listSecrets: Serves<"ListSecrets"> = async (core, input, call) => {
   const { items, nextToken } = await searchSecrets(core, call, input, input.MaxResults ?? 100);
   const SecretList: Secrets.SecretListEntry[] = [];
   for (const secret of items) {
@@ -99,4 +82,4 @@ export async function listSecrets(
     SecretList.push({ ...entry, SecretVersionsToStages: VersionIdsToStages });
   }
   return { SecretList, NextToken: nextToken };
-}
+};

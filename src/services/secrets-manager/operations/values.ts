@@ -1,24 +1,21 @@
 import type * as Secrets from "@aws-sdk/client-secrets-manager";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { dispatch } from "../../../core/calls/dispatcher.ts";
 import { AwsError, orRefusal } from "../../../core/errors.ts";
 import { USAGE } from "../../../core/meter/usage.ts";
 import type { Core } from "../../../core/service.ts";
 import { DAY_MS } from "../../../core/time/clock.ts";
 import { dateOf } from "../../../core/time/dates.ts";
+import type { Serves } from "../context.ts";
 import { checkReadable } from "../encryption.ts";
 import { invalidParameter, invalidRequest, invalidToken, notFound } from "../errors.ts";
 import { searchSecrets } from "../search.ts";
 import { changeSecret, checkNotDeleted, findSecret, requireSecret, type Secret, saveSecret } from "../secrets.ts";
 import { addVersion, CURRENT, findVersion, moveStage, stagesOf, type Version, versionIn } from "../versions.ts";
 
-export async function getSecretValue(
-  core: Core,
-  input: Input<Secrets.GetSecretValueRequest>,
-  call: Call,
-): Promise<Secrets.GetSecretValueResponse> {
+export const getSecretValue: Serves<"GetSecretValue"> = async (core, input, call) => {
   const { SecretId, VersionId, VersionStage } = input;
   const reader = call.tx ?? core.db;
   const secret = await requireSecret(reader, call.region, SecretId);
@@ -46,13 +43,9 @@ export async function getSecretValue(
     CreatedDate: new Date(version.created_ms),
     ...(version.is_binary ? { SecretBinary: value } : { SecretString: value.toString() }),
   };
-}
+};
 
-export async function batchGetSecretValue(
-  core: Core,
-  input: Input<Secrets.BatchGetSecretValueRequest>,
-  call: Call,
-): Promise<Secrets.BatchGetSecretValueResponse> {
+export const batchGetSecretValue: Serves<"BatchGetSecretValue"> = async (core, input, call) => {
   const { SecretIdList, Filters, MaxResults = 20 } = input;
   checkConstraints([["maxResults", MaxResults, { max: 20 }]]);
   if (!SecretIdList === !Filters)
@@ -68,13 +61,9 @@ export async function batchGetSecretValue(
     else SecretValues.push(reply);
   }
   return { SecretValues, Errors, NextToken: found?.nextToken };
-}
+};
 
-export async function putSecretValue(
-  core: Core,
-  input: Input<Secrets.PutSecretValueRequest>,
-  call: Call,
-): Promise<Secrets.PutSecretValueResponse> {
+export const putSecretValue: Serves<"PutSecretValue"> = async (core, input, call) => {
   const { arn, keyId } = await requireSecret(call.tx ?? core.db, call.region, input.SecretId);
   const version = await versionIn(core, input, { arn, keyId }, call);
   if (!version) throw invalidRequest("You must provide either SecretString or SecretBinary.");
@@ -82,13 +71,9 @@ export async function putSecretValue(
     await addVersion(tx, secret, version, core.clock.nowMs(), input.VersionStages);
     return { VersionId: version.id, VersionStages: stagesOf(secret, version.id) };
   });
-}
+};
 
-export function updateSecretVersionStage(
-  core: Core,
-  input: Input<Secrets.UpdateSecretVersionStageRequest>,
-  call: Call,
-): Promise<Secrets.UpdateSecretVersionStageResponse> {
+export const updateSecretVersionStage: Serves<"UpdateSecretVersionStage"> = (core, input, call) => {
   const { SecretId, VersionStage: stage, MoveToVersionId: to, RemoveFromVersionId: from } = input;
   if (!to && !from) throw invalidParameter("You must specify MoveToVersionId, RemoveFromVersionId or both.");
   return changeSecret(core, SecretId, call, async (secret, tx) => {
@@ -110,13 +95,9 @@ export function updateSecretVersionStage(
     else throw notFound(`secret value for VersionId: ${to}`);
     return {};
   });
-}
+};
 
-export async function listSecretVersionIds(
-  { db }: Core,
-  input: Input<Secrets.ListSecretVersionIdsRequest>,
-  { region, tx }: Call,
-): Promise<Secrets.ListSecretVersionIdsResponse> {
+export const listSecretVersionIds: Serves<"ListSecretVersionIds"> = async ({ db }, input, { region, tx }) => {
   const { SecretId, IncludeDeprecated, MaxResults = 100, NextToken } = input;
   const secret = await requireSecret(tx ?? db, region, SecretId);
   const [after] = decodeToken<[number]>(NextToken, [0], invalidToken);
@@ -133,7 +114,7 @@ export async function listSecretVersionIds(
     KmsKeyIds: [key_arn ?? "DefaultEncryptionKey"],
   }));
   return { ARN: secret.arn, Name: secret.name, Versions, NextToken: nextToken };
-}
+};
 
 /** AWS keeps only the day of the last read, so a version's reads cost one write a day. */
 async function noteAccess({ db, clock }: Core, { region, arn }: Secret, version: Version, call: Call): Promise<void> {

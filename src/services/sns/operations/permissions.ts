@@ -1,8 +1,7 @@
-import type { AddPermissionInput, RemovePermissionInput } from "@aws-sdk/client-sns";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { grant } from "../../../core/policies/document.ts";
 import type { JsonObject } from "../../../core/values/json.ts";
-import type { SnsContext } from "../context.ts";
+import type { Serves, SnsContext } from "../context.ts";
 import { invalidParameter } from "../errors.ts";
 import { changeTopic } from "../lifecycle.ts";
 import { accessPolicyOf, OWNER_ACTIONS } from "../settings/topic-attributes.ts";
@@ -15,7 +14,7 @@ const ACTIONS = [
   "PutDataProtectionPolicy",
 ];
 
-export function addPermission(context: SnsContext, input: Input<AddPermissionInput>, call: Call): Promise<void> {
+export const addPermission: Serves<"AddPermission"> = (context, input, call) => {
   const { TopicArn, Label, AWSAccountId, ActionName } = input;
   return editStatements(context, TopicArn, call, (statements) => {
     if (statements.some(({ Sid }) => Sid === Label)) throw invalidParameter("Statement already exists");
@@ -27,13 +26,13 @@ export function addPermission(context: SnsContext, input: Input<AddPermissionInp
     const actions = ActionName.map((action) => `SNS:${action}`);
     return [...statements, grant(Label, AWSAccountId, actions, TopicArn)];
   });
-}
+};
 
-export function removePermission(context: SnsContext, input: Input<RemovePermissionInput>, call: Call): Promise<void> {
+export const removePermission: Serves<"RemovePermission"> = (context, input, call) => {
   return editStatements(context, input.TopicArn, call, (statements) =>
     statements.filter(({ Sid }) => Sid !== input.Label),
   );
-}
+};
 
 function editStatements(
   context: SnsContext,

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { PublishBatchInput, PublishBatchResponse, PublishInput, PublishResponse } from "@aws-sdk/client-sns";
+import type { PublishInput, PublishResponse } from "@aws-sdk/client-sns";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { checkTopicArn } from "../arns.ts";
-import type { SnsContext } from "../context.ts";
+import type { Serves, SnsContext } from "../context.ts";
 import { invalidParameter, unsupported } from "../errors.ts";
 import { putInOutbox } from "../outbox/store.ts";
 import { checkOrderingIds, type Message, type PublishEntry, readContent, textFor } from "../publishing/message.ts";
@@ -14,18 +14,14 @@ const MAX_ENTRY_ID_CHARS = 80;
 const MAX_SMS_CHARS = 1600;
 const MAX_SMS_REQUEST_BYTES = 262_144;
 
-export async function publish(context: SnsContext, input: Input<PublishInput>, call: Call): Promise<PublishResponse> {
+export const publish: Serves<"Publish"> = async (context, input, call) => {
   if (input.PhoneNumber !== undefined) return publishSms(context, input, input.PhoneNumber, call);
   const [message] = await publishEntries(context, topicArnOf(input, call), [input], call, messageTooLong);
   return { MessageId: message?.id, SequenceNumber: message?.sequenceNumber };
-}
+};
 
 /** As on AWS, one bad entry fails the whole request. */
-export async function publishBatch(
-  context: SnsContext,
-  input: Input<PublishBatchInput>,
-  call: Call,
-): Promise<PublishBatchResponse> {
+export const publishBatch: Serves<"PublishBatch"> = async (context, input, call) => {
   const entries = input.PublishBatchRequestEntries;
   const topicArn = checkTopicArn(input.TopicArn, call);
   checkEntryIds(entries.map(({ Id }) => Id));
@@ -38,7 +34,7 @@ export async function publishBatch(
     })),
     Failed: [],
   };
-}
+};
 
 async function publishEntries(
   context: SnsContext,

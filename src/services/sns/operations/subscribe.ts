@@ -1,9 +1,7 @@
-import type * as Sdk from "@aws-sdk/client-sns";
 import { sameSecret } from "../../../core/aws/credentials.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { checkTopicArn, isAnonymous, isFifo, splitSubscriptionArn } from "../arns.ts";
-import type { SnsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidParameter } from "../errors.ts";
 import {
   addSubscription,
@@ -18,11 +16,7 @@ import { changeSubscriptionAttributes, SUBSCRIPTION_DEFAULTS } from "../settings
 import { findByEndpoint, findSubscription, type Handshake } from "../store/subscriptions.ts";
 import { existing, lockTopic } from "../store/topics.ts";
 
-export async function subscribe(
-  context: SnsContext,
-  input: Input<Sdk.SubscribeInput>,
-  call: Call,
-): Promise<Sdk.SubscribeResponse> {
+export const subscribe: Serves<"Subscribe"> = async (context, input, call) => {
   const { Endpoint: endpoint = "", Attributes: given = {} } = input;
   const arn = checkTopicArn(input.TopicArn, call);
   const protocol = checkEndpoint(arn, input.Protocol, endpoint);
@@ -50,13 +44,9 @@ export async function subscribe(
   return {
     SubscriptionArn: state === "confirmed" || input.ReturnSubscriptionArn ? `${arn}:${uuid}` : "pending confirmation",
   };
-}
+};
 
-export async function confirmSubscription(
-  context: SnsContext,
-  input: Input<Sdk.ConfirmSubscriptionInput>,
-  call: Call,
-): Promise<Sdk.ConfirmSubscriptionResponse> {
+export const confirmSubscription: Serves<"ConfirmSubscription"> = async (context, input, call) => {
   const arn = checkTopicArn(input.TopicArn, call);
   if (/[^0-9a-f]/.test(input.Token)) throw new AwsError("InvalidParameterException", "Invalid token");
   const authenticated = input.AuthenticateOnUnsubscribe?.toLowerCase() === "true";
@@ -78,9 +68,9 @@ export async function confirmSubscription(
     });
   }, call.tx);
   return { SubscriptionArn: `${arn}:${uuid}` };
-}
+};
 
-export async function unsubscribe(context: SnsContext, input: Input<Sdk.UnsubscribeInput>, call: Call): Promise<void> {
+export const unsubscribe: Serves<"Unsubscribe"> = async (context, input, call) => {
   const { topicArn, uuid } = splitSubscriptionArn(input.SubscriptionArn, call);
   await context.core.db.transact(async (tx) => {
     const topic = await lockTopic(tx, topicArn);
@@ -91,7 +81,7 @@ export async function unsubscribe(context: SnsContext, input: Input<Sdk.Unsubscr
     // Anyone may have followed the link, so the endpoint is told how to undo it.
     if (subscription.state === "confirmed") await awaitConfirmation(context, tx, topic, subscription, "deleted");
   }, call.tx);
-}
+};
 
 function accepts({ token, expiresMs }: Handshake, given: string, nowMs: number): boolean {
   return nowMs < expiresMs && sameSecret(given, token);

@@ -1,9 +1,8 @@
 import type * as Sdk from "@aws-sdk/client-sns";
 import { ACCOUNT_ID } from "../../../core/aws/arn.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { checkTopicArn, splitSubscriptionArn } from "../arns.ts";
-import type { SnsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { subscriptionNotFound } from "../errors.ts";
 import { changeSubscription } from "../lifecycle.ts";
 import { PAGE_SIZE, readToken, subscriptionsPage } from "../paging.ts";
@@ -13,24 +12,16 @@ import { changeSubscriptionAttributes, describeSubscription } from "../settings/
 import { findSubscription, type ListedSubscription, pageOfRegion } from "../store/subscriptions.ts";
 import { findTopic, lockTopic } from "../store/topics.ts";
 
-export async function getSubscriptionAttributes(
-  { core }: SnsContext,
-  input: Input<Sdk.GetSubscriptionAttributesInput>,
-  call: Call,
-): Promise<Sdk.GetSubscriptionAttributesResponse> {
+export const getSubscriptionAttributes: Serves<"GetSubscriptionAttributes"> = async ({ core }, input, call) => {
   const { topicArn, uuid } = splitSubscriptionArn(input.SubscriptionArn, call);
   const reader = call.tx ?? core.db;
   const topic = await findTopic(reader, topicArn);
   const subscription = topic && (await findSubscription(reader, topic, uuid));
   if (!topic || !subscription || subscription.state === "deleted") throw subscriptionNotFound();
   return { Attributes: describeSubscription(topic, subscription) };
-}
+};
 
-export async function setSubscriptionAttributes(
-  context: SnsContext,
-  input: Input<Sdk.SetSubscriptionAttributesInput>,
-  call: Call,
-): Promise<void> {
+export const setSubscriptionAttributes: Serves<"SetSubscriptionAttributes"> = async (context, input, call) => {
   const { topicArn, uuid } = splitSubscriptionArn(input.SubscriptionArn, call);
   const changes = { [input.AttributeName]: input.AttributeValue ?? "" };
   await context.core.db.transact(async (tx) => {
@@ -40,28 +31,20 @@ export async function setSubscriptionAttributes(
     const attributes = refusingAs("", () => changeSubscriptionAttributes(subscription, changes));
     await changeSubscription(context, tx, topic, subscription, { ...subscription, attributes });
   }, call.tx);
-}
+};
 
-export async function listSubscriptions(
-  { core }: SnsContext,
-  input: Input<Sdk.ListSubscriptionsInput>,
-  call: Call,
-): Promise<Sdk.ListSubscriptionsResponse> {
+export const listSubscriptions: Serves<"ListSubscriptions"> = async ({ core }, input, call) => {
   const [afterId] = readToken<[number]>(input.NextToken, [0]);
   const rows = await pageOfRegion(call.tx ?? core.db, call.region, afterId, PAGE_SIZE + 1);
   const { items, nextToken } = toPage(rows, PAGE_SIZE, ({ id }) => [id]);
   return { Subscriptions: items.map(summarize), NextToken: nextToken };
-}
+};
 
-export async function listSubscriptionsByTopic(
-  { core }: SnsContext,
-  input: Input<Sdk.ListSubscriptionsByTopicInput>,
-  call: Call,
-): Promise<Sdk.ListSubscriptionsByTopicResponse> {
+export const listSubscriptionsByTopic: Serves<"ListSubscriptionsByTopic"> = async ({ core }, input, call) => {
   const topicArn = checkTopicArn(input.TopicArn, call);
   const { items, nextToken } = await subscriptionsPage(call.tx ?? core.db, topicArn, input.NextToken);
   return { Subscriptions: items.map((subscription) => summarize({ ...subscription, topicArn })), NextToken: nextToken };
-}
+};
 
 function summarize(subscription: ListedSubscription): Sdk.Subscription {
   const { topicArn, uuid, state, protocol } = subscription;

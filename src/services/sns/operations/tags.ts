@@ -1,31 +1,21 @@
-import type * as Sdk from "@aws-sdk/client-sns";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { deleteTags, listTags, MAX_TAG_KEY_LENGTH } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { checkTopicArn } from "../arns.ts";
-import type { SnsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { findTopic, lockTopic } from "../store/topics.ts";
 import { addTags, isTagText, readTags } from "../tags.ts";
 
-export async function tagResource(
-  { core }: SnsContext,
-  input: Input<Sdk.TagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const tagResource: Serves<"TagResource"> = async ({ core }, input, call) => {
   const arn = checkTopicArn(input.ResourceArn, call, "ResourceArn");
   const tags = readTags(input.Tags);
   await core.db.transact(async (tx) => {
     if (!(await lockTopic(tx, arn))) throw resourceNotFound();
     await addTags(tx, arn, tags);
   }, call.tx);
-}
+};
 
-export async function untagResource(
-  { core }: SnsContext,
-  input: Input<Sdk.UntagResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const untagResource: Serves<"UntagResource"> = async ({ core }, input, call) => {
   const arn = checkTopicArn(input.ResourceArn, call, "ResourceArn");
   const limits = { min: 1, max: MAX_TAG_KEY_LENGTH };
   checkConstraints(
@@ -36,18 +26,14 @@ export async function untagResource(
     if (!(await lockTopic(tx, arn))) throw resourceNotFound();
     await deleteTags(tx, arn, input.TagKeys.filter(isTagText));
   }, call.tx);
-}
+};
 
-export async function listTagsForResource(
-  { core }: SnsContext,
-  input: Input<Sdk.ListTagsForResourceRequest>,
-  call: Call,
-): Promise<Sdk.ListTagsForResourceResponse> {
+export const listTagsForResource: Serves<"ListTagsForResource"> = async ({ core }, input, call) => {
   const arn = checkTopicArn(input.ResourceArn, call, "ResourceArn");
   const reader = call.tx ?? core.db;
   if (!(await findTopic(reader, arn))) throw resourceNotFound();
   return { Tags: (await listTags(reader, arn)).map(([Key, Value]) => ({ Key, Value })) };
-}
+};
 
 function resourceNotFound(): AwsError {
   return new AwsError("ResourceNotFoundException", "Resource does not exist");

@@ -1,11 +1,9 @@
-import type * as Sdk from "@aws-sdk/client-sns";
 import { formatArn, lastPartOf } from "../../../core/aws/arn.ts";
 import { toPage } from "../../../core/aws/paging.ts";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { checkTopicArn, isFifo } from "../arns.ts";
-import type { SnsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidParameter, unsupported } from "../errors.ts";
 import { jobFor, PURGE } from "../jobs.ts";
 import { changeTopic } from "../lifecycle.ts";
@@ -21,11 +19,7 @@ const MAX_FIFO_TOPICS = 1000;
 const STANDARD_NAME = /^[\w-]{1,256}$/;
 const FIFO_NAME = /^[\w-]{1,251}\.fifo$/;
 
-export async function createTopic(
-  { core }: SnsContext,
-  input: Input<Sdk.CreateTopicInput>,
-  call: Call,
-): Promise<Sdk.CreateTopicResponse> {
+export const createTopic: Serves<"CreateTopic"> = async ({ core }, input, call) => {
   const { FifoTopic = "false", ...given } = input.Attributes ?? {};
   const fifo = refusingAs("Attributes Reason: ", () => rule.boolean(FifoTopic, "FifoTopic")) === "true";
   if (!(fifo ? FIFO_NAME : STANDARD_NAME).test(input.Name)) throw invalidParameter("Topic Name");
@@ -53,13 +47,9 @@ export async function createTopic(
     }
   }, call.tx);
   return { TopicArn: arn };
-}
+};
 
-export async function deleteTopic(
-  { core, audiences }: SnsContext,
-  input: Input<Sdk.DeleteTopicInput>,
-  call: Call,
-): Promise<void> {
+export const deleteTopic: Serves<"DeleteTopic"> = async ({ core, audiences }, input, call) => {
   const arn = checkTopicArn(input.TopicArn, call);
   await core.db.transact(async (tx) => {
     const topic = await lockTopic(tx, arn);
@@ -70,33 +60,21 @@ export async function deleteTopic(
     await core.jobs.enqueue(tx, PURGE, [jobFor(topic.id, core.clock.nowMs())]);
     audiences.invalidate(tx, arn);
   }, call.tx);
-}
+};
 
-export async function listTopics(
-  { core }: SnsContext,
-  input: Input<Sdk.ListTopicsInput>,
-  call: Call,
-): Promise<Sdk.ListTopicsResponse> {
+export const listTopics: Serves<"ListTopics"> = async ({ core }, input, call) => {
   const [afterName] = readToken<[string]>(input.NextToken, [""]);
   if (!/^[\w.-]*$/.test(afterName)) throw invalidParameter("NextToken");
   const arns = await listTopicArns(call.tx ?? core.db, call.region, afterName, PAGE_SIZE + 1);
   const { items, nextToken } = toPage(arns, PAGE_SIZE, (arn) => [lastPartOf(arn)]);
   return { Topics: items.map((TopicArn) => ({ TopicArn })), NextToken: nextToken };
-}
+};
 
-export async function getTopicAttributes(
-  { core }: SnsContext,
-  input: Input<Sdk.GetTopicAttributesInput>,
-  call: Call,
-): Promise<Sdk.GetTopicAttributesResponse> {
+export const getTopicAttributes: Serves<"GetTopicAttributes"> = async ({ core }, input, call) => {
   const topic = existing(await findTopic(call.tx ?? core.db, checkTopicArn(input.TopicArn, call)));
   return { Attributes: describeTopic(topic) };
-}
+};
 
-export function setTopicAttributes(
-  context: SnsContext,
-  input: Input<Sdk.SetTopicAttributesInput>,
-  call: Call,
-): Promise<void> {
+export const setTopicAttributes: Serves<"SetTopicAttributes"> = (context, input, call) => {
   return changeTopic(context, input.TopicArn, call, () => ({ [input.AttributeName]: input.AttributeValue ?? "" }));
-}
+};

@@ -1,21 +1,19 @@
-import type { CreateQueueRequest, CreateQueueResult } from "@aws-sdk/client-sqs";
 import { formatArn } from "../../../core/aws/arn.ts";
 import { listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { USAGE } from "../../../core/meter/usage.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkDeadLetterTarget } from "../dead-letter-target.ts";
 import { invalidParameter } from "../errors.ts";
 import { type Attributes, queueUrl } from "../queue.ts";
 import { defaultAttributes, mergeAttributes, parseAttributes } from "../queue-attributes.ts";
 import { addQueueTags } from "../queue-tags.ts";
 
-export async function createQueue(
-  { core, queues }: SqsContext,
-  { QueueName, Attributes = {}, tags }: Input<CreateQueueRequest>,
-  call: Call,
-): Promise<CreateQueueResult> {
+export const createQueue: Serves<"CreateQueue"> = async (
+  { core, queues },
+  { QueueName, Attributes = {}, tags },
+  call,
+) => {
   const fifo = String(Attributes.FifoQueue).toLowerCase() === "true";
   checkName(QueueName, fifo);
   const arn = formatArn("sqs", call.region, QueueName);
@@ -40,7 +38,7 @@ export async function createQueue(
     if (tags) await addQueueTags(tx, arn, tags);
   }, call.tx);
   return { QueueUrl: queueUrl(arn, call) };
-}
+};
 
 function nameExists(difference: string): AwsError {
   return new AwsError("QueueNameExists", `A queue already exists with the same name and ${difference}`);

@@ -1,22 +1,20 @@
-import type { DeleteQueueRequest, PurgeQueueRequest } from "@aws-sdk/client-sqs";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { discardStore } from "../messages/sweep.ts";
 import { deleteTasks } from "../move-tasks.ts";
 
-export function deleteQueue({ core, queues }: SqsContext, input: Input<DeleteQueueRequest>, call: Call): Promise<void> {
+export const deleteQueue: Serves<"DeleteQueue"> = ({ core, queues }, input, call) => {
   return queues.change(input.QueueUrl, call, async (tx, queue) => {
     await queues.delete(tx, queue);
     await deleteTags(tx, queue.arn);
     await deleteTasks(tx, queue.arn);
     await discardStore(core, tx, queue);
   });
-}
+};
 
-export function purgeQueue({ core, queues }: SqsContext, input: Input<PurgeQueueRequest>, call: Call): Promise<void> {
+export const purgeQueue: Serves<"PurgeQueue"> = ({ core, queues }, input, call) => {
   return queues.change(input.QueueUrl, call, async (tx, queue) => {
     await queues.replaceStore(tx, queue);
     await discardStore(core, tx, queue);
   });
-}
+};

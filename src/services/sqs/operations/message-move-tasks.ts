@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type * as Sdk from "@aws-sdk/client-sqs";
 import { parseArn } from "../../../core/aws/arn.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkRange, invalidParameter } from "../errors.ts";
 import { countMessages } from "../messages/depth.ts";
 import {
@@ -22,11 +21,11 @@ import type { Queues } from "../queues.ts";
 
 const MAX_PER_SECOND = 500;
 
-export function startMessageMoveTask(
-  context: SqsContext,
-  { SourceArn, DestinationArn, MaxNumberOfMessagesPerSecond }: Input<Sdk.StartMessageMoveTaskRequest>,
-  call: Call,
-): Promise<Sdk.StartMessageMoveTaskResult> {
+export const startMessageMoveTask: Serves<"StartMessageMoveTask"> = (
+  context,
+  { SourceArn, DestinationArn, MaxNumberOfMessagesPerSecond },
+  call,
+) => {
   const { core, queues } = context;
   checkRange("MaxNumberOfMessagesPerSecond", MaxNumberOfMessagesPerSecond, 1, MAX_PER_SECOND);
   return core.db.transact(async (tx) => {
@@ -57,13 +56,9 @@ export function startMessageMoveTask(
     tx.afterCommit(() => source.billCall());
     return { TaskHandle: formatTaskHandle(taskId, SourceArn) };
   }, call.tx);
-}
+};
 
-export function cancelMessageMoveTask(
-  { core, queues }: SqsContext,
-  input: Input<Sdk.CancelMessageMoveTaskRequest>,
-  call: Call,
-): Promise<Sdk.CancelMessageMoveTaskResult> {
+export const cancelMessageMoveTask: Serves<"CancelMessageMoveTask"> = ({ core, queues }, input, call) => {
   const { taskId, sourceArn } = parseTaskHandle(input.TaskHandle);
   return core.db.transact(async (tx) => {
     const source = await requireQueue(queues, "SourceArn", sourceArn, call, tx);
@@ -74,13 +69,13 @@ export function cancelMessageMoveTask(
     tx.afterCommit(() => source.billCall());
     return { ApproximateNumberOfMessagesMoved: task.moved };
   }, call.tx);
-}
+};
 
-export async function listMessageMoveTasks(
-  { core, queues }: SqsContext,
-  { SourceArn, MaxResults }: Input<Sdk.ListMessageMoveTasksRequest>,
-  call: Call,
-): Promise<Sdk.ListMessageMoveTasksResult> {
+export const listMessageMoveTasks: Serves<"ListMessageMoveTasks"> = async (
+  { core, queues },
+  { SourceArn, MaxResults },
+  call,
+) => {
   checkRange("MaxResults", MaxResults, 1, TASKS_KEPT);
   (await requireQueue(queues, "SourceArn", SourceArn, call, call.tx)).billCall();
   const tasks = await listTasks(call.tx ?? core.db, SourceArn, MaxResults ?? 1);
@@ -97,7 +92,7 @@ export async function listMessageMoveTasks(
       StartedTimestamp: task.started_ms,
     })),
   };
-}
+};
 
 async function requireQueue(queues: Queues, parameter: string, arn: string, call: Call, tx?: Tx): Promise<Queue> {
   const parsed = parseArn(arn);

@@ -1,12 +1,12 @@
 // These edit the queue's policy.
 
-import type { AddPermissionRequest, RemovePermissionRequest } from "@aws-sdk/client-sqs";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { AddPermissionRequest } from "@aws-sdk/client-sqs";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { grant, statementsOf } from "../../../core/policies/document.ts";
 import type { JsonObject } from "../../../core/values/json.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { invalidValue, missingParameter } from "../errors.ts";
 import type { Queue } from "../queue.ts";
 import { mergeAttributes, parseAttributes } from "../queue-attributes.ts";
@@ -29,7 +29,7 @@ interface Policy {
   Statement: (JsonObject | null)[];
 }
 
-export function addPermission({ queues }: SqsContext, input: Input<AddPermissionRequest>, call: Call): Promise<void> {
+export const addPermission: Serves<"AddPermission"> = ({ queues }, input, call) => {
   return queues.change(input.QueueUrl, call, async (tx, queue) => {
     checkPermission(input);
     const policy = readPolicy(queue);
@@ -40,20 +40,16 @@ export function addPermission({ queues }: SqsContext, input: Input<AddPermission
     policy.Statement.push(grant(input.Label, input.AWSAccountIds, actions, queue.arn));
     await writePolicy(queues, tx, queue, policy);
   });
-}
+};
 
-export function removePermission(
-  { queues }: SqsContext,
-  { QueueUrl, Label }: Input<RemovePermissionRequest>,
-  call: Call,
-): Promise<void> {
+export const removePermission: Serves<"RemovePermission"> = ({ queues }, { QueueUrl, Label }, call) => {
   return queues.change(QueueUrl, call, async (tx, queue) => {
     const policy = readPolicy(queue);
     const kept = policy.Statement.filter((statement) => statement?.Sid !== Label);
     if (kept.length === policy.Statement.length) throw invalidValue("Label", Label, "can't find label.");
     await writePolicy(queues, tx, queue, { ...policy, Statement: kept });
   });
-}
+};
 
 function checkPermission({ Label, AWSAccountIds, Actions }: Input<AddPermissionRequest>): void {
   if (!/^[\w-]{1,80}$/.test(Label)) {

@@ -1,7 +1,5 @@
-import type * as Sdk from "@aws-sdk/client-sqs";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { checkDeadLetterTarget } from "../dead-letter-target.ts";
 import { keepScopeAWhile } from "../messages/deduplication.ts";
 import { changeDelay } from "../messages/delay-change.ts";
@@ -10,11 +8,11 @@ import { QueueWork } from "../messages/queue-work.ts";
 import type { Attributes } from "../queue.ts";
 import { isSetting, mergeAttributes, parseAttributes, unknownAttribute } from "../queue-attributes.ts";
 
-export async function getQueueAttributes(
-  context: SqsContext,
-  { QueueUrl, AttributeNames = [] }: Input<Sdk.GetQueueAttributesRequest>,
-  call: Call,
-): Promise<Sdk.GetQueueAttributesResult> {
+export const getQueueAttributes: Serves<"GetQueueAttributes"> = async (
+  context,
+  { QueueUrl, AttributeNames = [] },
+  call,
+) => {
   const queue = await context.queues.require(QueueUrl, call);
   const known: Attributes = {
     QueueArn: queue.arn,
@@ -34,13 +32,9 @@ export async function getQueueAttributes(
     if (!Object.hasOwn(known, name) && !isSetting(name, queue.fifo)) throw unknownAttribute(name);
   const chosen = Object.entries(known).filter(([name]) => all || names.has(name));
   return chosen.length > 0 ? { Attributes: Object.fromEntries(chosen) } : {};
-}
+};
 
-export function setQueueAttributes(
-  context: SqsContext,
-  input: Input<Sdk.SetQueueAttributesRequest>,
-  call: Call,
-): Promise<void> {
+export const setQueueAttributes: Serves<"SetQueueAttributes"> = (context, input, call) => {
   const { queues } = context;
   return queues.change(input.QueueUrl, call, async (tx, queue) => {
     const changes = parseAttributes(input.Attributes as Attributes, queue.fifo);
@@ -54,4 +48,4 @@ export function setQueueAttributes(
       if (Number(attributes.MessageRetentionPeriod) * SECOND_MS < queue.retentionMs) work.sweepBy(queue, work.nowMs);
     });
   });
-}
+};

@@ -1,10 +1,9 @@
-import type { ReceiveMessageRequest, ReceiveMessageResult } from "@aws-sdk/client-sqs";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { USAGE } from "../../../core/meter/usage.ts";
 import type { Core } from "../../../core/service.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
 import { MAX_BATCH_ENTRIES } from "../batch.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves, SqsContext } from "../context.ts";
 import { checkRange } from "../errors.ts";
 import { checkToken } from "../message-content.ts";
 import { QueueWork } from "../messages/queue-work.ts";
@@ -15,11 +14,7 @@ import { MAX_VISIBILITY_SECONDS, MAX_WAIT_SECONDS } from "../queue-attributes.ts
 import { handOver, take } from "../receiving.ts";
 
 /** Inside another service's transaction it does not wait. */
-export async function receiveMessage(
-  context: SqsContext,
-  input: Input<ReceiveMessageRequest>,
-  call: Call,
-): Promise<ReceiveMessageResult> {
+export const receiveMessage: Serves<"ReceiveMessage"> = async (context, input, call) => {
   checkRange("MaxNumberOfMessages", input.MaxNumberOfMessages, 1, MAX_BATCH_ENTRIES);
   checkRange("WaitTimeSeconds", input.WaitTimeSeconds, 0, MAX_WAIT_SECONDS);
   checkRange("VisibilityTimeout", input.VisibilityTimeout, 0, MAX_VISIBILITY_SECONDS);
@@ -47,7 +42,7 @@ export async function receiveMessage(
   const messages = await handOver(context, received, selection, call.tx);
   noteReceipts(context.core, received, messages, call);
   return messages.length > 0 ? { Messages: messages.map(({ message }) => message) } : {};
-}
+};
 
 /** The messages of one batch mostly arrive together, and then share a step. */
 function noteReceipts({ tracer }: Core, { queue, rows }: Received, messages: TracedMessage[], { tx }: Call): void {

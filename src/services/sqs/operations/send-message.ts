@@ -5,7 +5,7 @@ import { AwsError } from "../../../core/errors.ts";
 import { withHeader } from "../../../core/trace/trace.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { batchResult, checkBatch } from "../batch.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves, SqsContext } from "../context.ts";
 import { orRefusal, unlessRefused } from "../errors.ts";
 import { attributesMd5, MAX_MESSAGE_BYTES, messageBytes, traceHeaderOf } from "../message-content.ts";
 import type { Outgoing, SendRequest, SendResult, Sent } from "../messages/send.ts";
@@ -13,21 +13,13 @@ import { arnOfUrl } from "../queue.ts";
 
 type Entry = Omit<Input<Sdk.SendMessageRequest>, "QueueUrl">;
 
-export async function sendMessage(
-  context: SqsContext,
-  input: Input<Sdk.SendMessageRequest>,
-  call: Call,
-): Promise<Sdk.SendMessageResult> {
+export const sendMessage: Serves<"SendMessage"> = async (context, input, call) => {
   const queueArn = arnOfUrl(input.QueueUrl, call);
   const result = await send(context, { queueArn, messages: [outgoing(queueArn, input, call)], via: "single" }, call);
   return describe(input, unlessRefused(unlessRefused(result)[0] as Sent | AwsError));
-}
+};
 
-export async function sendMessageBatch(
-  context: SqsContext,
-  { QueueUrl, Entries }: Input<Sdk.SendMessageBatchRequest>,
-  call: Call,
-): Promise<Sdk.SendMessageBatchResult> {
+export const sendMessageBatch: Serves<"SendMessageBatch"> = async (context, { QueueUrl, Entries }, call) => {
   const queueArn = arnOfUrl(QueueUrl, call);
   checkBatch("SendMessageBatch", Entries);
   const bytes = sumOf(Entries, (entry) => messageBytes(entry.MessageBody, entry.MessageAttributes));
@@ -38,7 +30,7 @@ export async function sendMessageBatch(
   const messages = Entries.map((entry) => orRefusal(() => outgoing(queueArn, entry, call)));
   const outcomes = unlessRefused(await send(context, { queueArn, messages, via: "batch" }, call));
   return batchResult(Entries, outcomes, (entry, sent: Sent) => describe(entry, sent, entry.Id));
-}
+};
 
 function send(context: SqsContext, request: SendRequest, { tx }: Call): Promise<SendResult> {
   const sending = context.send(request, tx);

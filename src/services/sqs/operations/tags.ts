@@ -1,22 +1,16 @@
-import type * as Sdk from "@aws-sdk/client-sqs";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { SqsContext } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { addQueueTags } from "../queue-tags.ts";
 
-export function tagQueue({ queues }: SqsContext, input: Input<Sdk.TagQueueRequest>, call: Call): Promise<void> {
+export const tagQueue: Serves<"TagQueue"> = ({ queues }, input, call) => {
   return queues.change(input.QueueUrl, call, (tx, queue) => addQueueTags(tx, queue.arn, input.Tags));
-}
+};
 
-export function untagQueue({ queues }: SqsContext, input: Input<Sdk.UntagQueueRequest>, call: Call): Promise<void> {
+export const untagQueue: Serves<"UntagQueue"> = ({ queues }, input, call) => {
   return queues.change(input.QueueUrl, call, (tx, queue) => deleteTags(tx, queue.arn, input.TagKeys));
-}
+};
 
-export async function listQueueTags(
-  { core, queues }: SqsContext,
-  input: Input<Sdk.ListQueueTagsRequest>,
-  call: Call,
-): Promise<Sdk.ListQueueTagsResult> {
+export const listQueueTags: Serves<"ListQueueTags"> = async ({ core, queues }, input, call) => {
   const tags = await listTags(call.tx ?? core.db, (await queues.require(input.QueueUrl, call)).arn);
   return tags.length > 0 ? { Tags: Object.fromEntries(tags) } : {};
-}
+};

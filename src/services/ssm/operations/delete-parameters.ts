@@ -1,26 +1,16 @@
-import type * as Ssm from "@aws-sdk/client-ssm";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import { sortedBy } from "../../../core/values/lists.ts";
-import { announceChange, type SsmContext } from "../context.ts";
+import { announceChange, type Serves } from "../context.ts";
 import { checkedName, parameterArn, pathOf } from "../names.ts";
 import { findParameter, lockParameter, removeParameter } from "../parameters.ts";
 
-export async function deleteParameter(
-  core: SsmContext,
-  { Name }: Input<Ssm.DeleteParameterRequest>,
-  call: Call,
-): Promise<void> {
+export const deleteParameter: Serves<"DeleteParameter"> = async (core, { Name }, call) => {
   const { InvalidParameters } = await deleteParameters(core, { Names: [Name] }, call);
   if (InvalidParameters?.length) throw new AwsError("ParameterNotFound", `Parameter ${Name} not found.`);
-}
+};
 
-export function deleteParameters(
-  core: SsmContext,
-  { Names }: Input<Ssm.DeleteParametersRequest>,
-  call: Call,
-): Promise<Ssm.DeleteParametersResult> {
+export const deleteParameters: Serves<"DeleteParameters"> = (core, { Names }, call) => {
   return core.db.transact(async (tx) => {
     const result = { DeletedParameters: [] as string[], InvalidParameters: [] as string[] };
     for (const text of sortedBy(new Set(Names), pathOf)) {
@@ -35,4 +25,4 @@ export function deleteParameters(
     }
     return result;
   }, call.tx);
-}
+};

@@ -5,22 +5,27 @@ import { dispatch } from "../../../core/calls/dispatcher.ts";
 import { AwsError, orRefusal } from "../../../core/errors.ts";
 import type { Core } from "../../../core/service.ts";
 import { sortedBy } from "../../../core/values/lists.ts";
+import type { Serves } from "../context.ts";
 import { checkedName, invalid, splitName } from "../names.ts";
 import { findVersion, noSuchVersion, requireParameter } from "../parameters.ts";
 import { valueView } from "../views.ts";
 
 const SECRETS = "/aws/reference/secretsmanager/";
 
-export async function getParameter(
+export const getParameter: Serves<"GetParameter"> = async (core, input, call) => {
+  return { Parameter: await readParameter(core, input, call) };
+};
+
+async function readParameter(
   core: Core,
   { Name, WithDecryption }: Input<Ssm.GetParameterRequest>,
   call: Call,
-): Promise<{ Parameter: Ssm.Parameter }> {
+): Promise<Ssm.Parameter> {
   const { name, selector } = splitName(Name);
   const Selector = selector && `:${selector}`;
   if (name.startsWith(SECRETS)) {
     if (!WithDecryption) throw invalid("WithDecryption flag must be True for retrieving a Secret Manager secret.");
-    return { Parameter: { ...(await secretAsParameter(core, name, selector, call)), Selector } };
+    return { ...(await secretAsParameter(core, name, selector, call)), Selector };
   }
   if ((regionOfArn(Name) || call.region) !== call.region) throw invalid(`Incorrect region in: ${Name}`);
   const reader = call.tx ?? core.db;
@@ -36,24 +41,20 @@ export async function getParameter(
   if (!version) {
     throw noSuchVersion(name, selector);
   }
-  return { Parameter: { ...(await valueView(core, parameter, version, WithDecryption, call)), Selector } };
+  return { ...(await valueView(core, parameter, version, WithDecryption, call)), Selector };
 }
 
-export async function getParameters(
-  core: Core,
-  { Names, WithDecryption }: Input<Ssm.GetParametersRequest>,
-  call: Call,
-): Promise<Ssm.GetParametersResult> {
+export const getParameters: Serves<"GetParameters"> = async (core, { Names, WithDecryption }, call) => {
   const Parameters: Ssm.Parameter[] = [];
   const InvalidParameters: string[] = [];
   for (const Name of sortedBy(new Set(Names), (name) => name)) {
-    const reply = await orRefusal(getParameter(core, { Name, WithDecryption }, call));
-    if (!(reply instanceof AwsError)) Parameters.push(reply.Parameter);
+    const reply = await orRefusal(readParameter(core, { Name, WithDecryption }, call));
+    if (!(reply instanceof AwsError)) Parameters.push(reply);
     else if (reply.name.endsWith("NotFound")) InvalidParameters.push(Name);
     else throw reply;
   }
   return { Parameters, InvalidParameters };
-}
+};
 
 async function secretAsParameter(
   core: Core,

@@ -2,7 +2,7 @@ import type * as Ssm from "@aws-sdk/client-ssm";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import { announceChange, type SsmContext } from "../context.ts";
+import { announceChange, type Serves, type SsmContext } from "../context.ts";
 import { checkedName } from "../names.ts";
 import {
   findVersion,
@@ -17,11 +17,7 @@ import {
 const MAX_LABELS = 10;
 const LABEL = /^(?!aws|ssm|\d)[\w.-]+$/i;
 
-export function labelParameterVersion(
-  core: SsmContext,
-  input: Input<Ssm.LabelParameterVersionRequest>,
-  call: Call,
-): Promise<Ssm.LabelParameterVersionResult> {
+export const labelParameterVersion: Serves<"LabelParameterVersion"> = (core, input, call) => {
   return changeLabels(core, input, call, async (parameter, version, tx) => {
     for (const label of input.Labels) {
       const from = parameter.labels.get(label);
@@ -36,19 +32,15 @@ export function labelParameterVersion(
     }
     return { InvalidLabels: input.Labels.filter((label) => !LABEL.test(label)), ParameterVersion: version };
   });
-}
+};
 
-export function unlabelParameterVersion(
-  core: SsmContext,
-  input: Input<Ssm.UnlabelParameterVersionRequest>,
-  call: Call,
-): Promise<Ssm.UnlabelParameterVersionResult> {
+export const unlabelParameterVersion: Serves<"UnlabelParameterVersion"> = (core, input, call) => {
   return changeLabels(core, input, call, ({ labels }, version) => {
     const RemovedLabels = input.Labels.filter((label) => labels.get(label) === version);
     for (const label of RemovedLabels) labels.delete(label);
     return { RemovedLabels, InvalidLabels: input.Labels.filter((label) => !RemovedLabels.includes(label)) };
   });
-}
+};
 
 function changeLabels<Result>(
   { db }: SsmContext,

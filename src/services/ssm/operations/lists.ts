@@ -1,10 +1,9 @@
 import type * as Ssm from "@aws-sdk/client-ssm";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { decodeToken, encodeToken, type Page, toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Core } from "../../../core/service.ts";
+import type { Serves } from "../context.ts";
 import { checkFilters, type Filter, passesFilters } from "../filters.ts";
 import { checkedFolder, checkedName, invalid, parameterArn, splitName } from "../names.ts";
 import {
@@ -21,11 +20,7 @@ import { metadataView, valueView } from "../views.ts";
 /** As on AWS, a call looks at a bounded number of parameters, so a page may be short or empty and still have a token. */
 const MAX_SCANNED = 500;
 
-export async function getParametersByPath(
-  core: Core,
-  input: Input<Ssm.GetParametersByPathRequest>,
-  call: Call,
-): Promise<Ssm.GetParametersByPathResult> {
+export const getParametersByPath: Serves<"GetParametersByPath"> = async (core, input, call) => {
   const { Path, Recursive, ParameterFilters = [], WithDecryption, MaxResults = 10, NextToken } = input;
   checkConstraints([["maxResults", MaxResults, { max: 10 }]]);
   checkFilters(ParameterFilters, ["Type", "KeyId", "Label"]);
@@ -40,13 +35,9 @@ export async function getParametersByPath(
     Parameters.push(await valueView(core, parameter, version, WithDecryption, call));
   }
   return { Parameters, NextToken: nextToken };
-}
+};
 
-export async function describeParameters(
-  { db }: Core,
-  input: Input<Ssm.DescribeParametersRequest>,
-  { region, tx }: Call,
-): Promise<Ssm.DescribeParametersResult> {
+export const describeParameters: Serves<"DescribeParameters"> = async ({ db }, input, { region, tx }) => {
   const { Filters = [], ParameterFilters = [], MaxResults = 10, NextToken, Shared } = input;
   if (Filters.length > 0 && ParameterFilters.length > 0) {
     throw invalid("You can use either Filters or ParameterFilters in a single request.");
@@ -60,13 +51,9 @@ export async function describeParameters(
     Parameters: items.map((one) => ({ ...metadataView(one.latest), ARN: parameterArn(one) })),
     NextToken: nextToken,
   };
-}
+};
 
-export async function getParameterHistory(
-  core: Core,
-  input: Input<Ssm.GetParameterHistoryRequest>,
-  call: Call,
-): Promise<Ssm.GetParameterHistoryResult> {
+export const getParameterHistory: Serves<"GetParameterHistory"> = async (core, input, call) => {
   const { Name, WithDecryption, MaxResults = 50, NextToken } = input;
   const reader = call.tx ?? core.db;
   const parameter = await requireParameter(reader, checkedName(splitName(Name).name, call.region));
@@ -79,7 +66,7 @@ export async function getParameterHistory(
     Parameters.push({ ...metadataView(version), Value, Labels: labelsOn(parameter, version.Version) });
   }
   return { Parameters, NextToken: nextToken };
-}
+};
 
 async function scan(
   reader: Reader,

@@ -1,11 +1,11 @@
 import type * as Ssm from "@aws-sdk/client-ssm";
 import { RE2JS } from "re2js";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import { LEVEL } from "../../../core/meter/usage.ts";
 import { parseJson } from "../../../core/values/json.ts";
-import { announceChange, type SsmContext } from "../context.ts";
+import { announceChange, type Serves } from "../context.ts";
 import { invalid, parameterArn, writableName } from "../names.ts";
 import { addVersion, findParameter, labelsOn, lockParameter, MAX_VERSIONS, type Version } from "../parameters.ts";
 import { DEFAULT_KEY, encryptValue } from "../secure-strings.ts";
@@ -18,7 +18,7 @@ const MAX_PATTERN_STEPS = 2500;
 
 type Request = Input<Ssm.PutParameterRequest>;
 
-export async function putParameter(core: SsmContext, input: Request, call: Call): Promise<Ssm.PutParameterResult> {
+export const putParameter: Serves<"PutParameter"> = async (core, input, call) => {
   const name = writableName(input.Name, call.region);
   checkRequest(input);
   for (;;) {
@@ -44,7 +44,7 @@ export async function putParameter(core: SsmContext, input: Request, call: Call)
     }, call.tx);
     if (isStored) return { Version: latest.Version, Tier: latest.Tier };
   }
-}
+};
 
 function checkRequest({ Value, Overwrite, Tags = [], Policies = "[]", DataType = "text" }: Request): void {
   if (Overwrite && Tags.length > 0) {

@@ -5,34 +5,27 @@ import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import type { Core } from "../../../core/service.ts";
+import type { Serves } from "../context.ts";
 import { checkedName, type ParameterName, parameterArn, splitName } from "../names.ts";
 import { findParameter, lockParameter } from "../parameters.ts";
 
 type Tagged = Input<Ssm.ListTagsForResourceRequest>;
 
-export function addTagsToResource(core: Core, input: Input<Ssm.AddTagsToResourceRequest>, call: Call): Promise<void> {
+export const addTagsToResource: Serves<"AddTagsToResource"> = (core, input, call) => {
   const tags = input.Tags.map(({ Key, Value }): Tag => [Key, Value]);
   checkConstraints(tagConstraints(tags, "list"));
   const tooMany = (): AwsError => new AwsError("TooManyTagsError", `A parameter can have ${MAX_TAGS} tags.`);
   return changeTags(core, input, call, (tx, arn) => putTags(tx, arn, tags, tooMany));
-}
+};
 
-export function removeTagsFromResource(
-  core: Core,
-  input: Input<Ssm.RemoveTagsFromResourceRequest>,
-  call: Call,
-): Promise<void> {
+export const removeTagsFromResource: Serves<"RemoveTagsFromResource"> = (core, input, call) => {
   return changeTags(core, input, call, (tx, arn) => deleteTags(tx, arn, input.TagKeys));
-}
+};
 
-export async function listTagsForResource(
-  { db }: Core,
-  input: Tagged,
-  { region, tx }: Call,
-): Promise<Ssm.ListTagsForResourceResult> {
+export const listTagsForResource: Serves<"ListTagsForResource"> = async ({ db }, input, { region, tx }) => {
   const tags = await listTags(tx ?? db, await existingArn(tx ?? db, nameOf(input, region)));
   return { TagList: tags.map(([Key, Value]) => ({ Key, Value })) };
-}
+};
 
 function changeTags(
   { db }: Core,

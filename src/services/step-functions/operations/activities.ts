@@ -2,11 +2,10 @@ import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { Doorbell } from "../../../core/coordination/doorbell.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Context } from "../context.ts";
+import type { Context, Serves } from "../context.ts";
 import { toJson } from "../language/json.ts";
 import { activityArn, checkName, readArn } from "../requests/arns.ts";
 import { acceptEncryption, addTags, readPaging } from "../requests/checks.ts";
@@ -24,11 +23,7 @@ async function requireActivity(reader: Reader, arn: string, region: string): Pro
   throw new AwsError("ActivityDoesNotExist", `Activity Does Not Exist: '${arn}'`);
 }
 
-export function createActivity(
-  { db, clock }: Context,
-  input: Input<Api.CreateActivityInput>,
-  call: Call,
-): Promise<Api.CreateActivityOutput> {
+export const createActivity: Serves<"CreateActivity"> = ({ db, clock }, input, call) => {
   const { name } = input;
   checkName(name);
   const arn = activityArn(call.region, name);
@@ -41,35 +36,23 @@ export function createActivity(
       throw new AwsError("ActivityAlreadyExists", `Activity Already Exists: '${arn}'`);
     return { activityArn: arn, creationDate: new Date(activity.created_ms) };
   }, call.tx);
-}
+};
 
-export async function describeActivity(
-  { db }: Context,
-  { activityArn }: Input<Api.DescribeActivityInput>,
-  { region, tx }: Call,
-): Promise<Api.DescribeActivityOutput> {
+export const describeActivity: Serves<"DescribeActivity"> = async ({ db }, { activityArn }, { region, tx }) => {
   const { name, created_ms, encryption } = await requireActivity(tx ?? db, activityArn, region);
   return { activityArn, name, creationDate: new Date(created_ms), encryptionConfiguration: JSON.parse(encryption) };
-}
+};
 
-export async function deleteActivity(
-  { db }: Context,
-  input: Input<Api.DeleteActivityInput>,
-  call: Call,
-): Promise<void> {
+export const deleteActivity: Serves<"DeleteActivity"> = async ({ db }, input, call) => {
   const { name } = readArn(input.activityArn, "activityArn", call.region, "activity");
   if (activityArn(call.region, name) !== input.activityArn) return;
   await db.transact(async (tx) => {
     await store.deleteActivity(tx, call.region, name);
     await deleteTags(tx, input.activityArn);
   }, call.tx);
-}
+};
 
-export async function listActivities(
-  { db }: Context,
-  input: Api.ListActivitiesInput,
-  { region, tx }: Call,
-): Promise<Api.ListActivitiesOutput> {
+export const listActivities: Serves<"ListActivities"> = async ({ db }, input, { region, tx }) => {
   const { size, key } = readPaging<[string]>(input, [""]);
   const rows = await store.listActivities(tx ?? db, region, key[0], size + 1);
   const { items, nextToken } = toPage(rows, size, ({ name }) => [name]);
@@ -79,7 +62,7 @@ export async function listActivities(
     creationDate: new Date(created_ms),
   }));
   return { activities, nextToken };
-}
+};
 
 async function takeTask(
   context: Context,
@@ -95,11 +78,7 @@ async function takeTask(
   });
 }
 
-export async function getActivityTask(
-  context: Context,
-  { activityArn, workerName }: Input<Api.GetActivityTaskInput>,
-  call: Call,
-): Promise<Api.GetActivityTaskOutput> {
+export const getActivityTask: Serves<"GetActivityTask"> = async (context, { activityArn, workerName }, call) => {
   checkConstraints([["workerName", workerName, { min: 1, max: 80 }]]);
   await requireActivity(context.db, activityArn, call.region);
   const endMs = performance.now() + LONG_POLL_MS;
@@ -115,4 +94,4 @@ export async function getActivityTask(
   } finally {
     stopListening();
   }
-}
+};

@@ -1,11 +1,11 @@
 import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { sum } from "../../../core/values/lists.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { isVersion, machineArn, readArn } from "../requests/arns.ts";
 import { DESCRIPTION, readPaging } from "../requests/checks.ts";
 import { invalid } from "../requests/errors.ts";
@@ -70,11 +70,7 @@ async function save(tx: Tx, machineId: string, alias: Alias): Promise<void> {
   await putAlias(tx, machineId, alias);
 }
 
-export function createStateMachineAlias(
-  { db, clock }: Context,
-  input: Input<Api.CreateStateMachineAliasInput>,
-  call: Call,
-): Promise<Api.CreateStateMachineAliasOutput> {
+export const createStateMachineAlias: Serves<"CreateStateMachineAlias"> = ({ db, clock }, input, call) => {
   const { name, description } = input;
   checkConstraints([
     ["name", name, { min: 1, max: 80, pattern: NAME }],
@@ -102,13 +98,9 @@ export function createStateMachineAlias(
       creationDate: new Date(alias.createdMs),
     };
   }, call.tx);
-}
+};
 
-export function updateStateMachineAlias(
-  { db, clock, routings }: Context,
-  input: Input<Api.UpdateStateMachineAliasInput>,
-  call: Call,
-): Promise<Api.UpdateStateMachineAliasOutput> {
+export const updateStateMachineAlias: Serves<"UpdateStateMachineAlias"> = ({ db, clock, routings }, input, call) => {
   const { stateMachineAliasArn, description, routingConfiguration } = input;
   const { machineName, name } = readAliasArn(stateMachineAliasArn, call.region);
   checkConstraints([["description", description, DESCRIPTION]]);
@@ -131,13 +123,13 @@ export function updateStateMachineAlias(
     routings.invalidate(tx, stateMachineAliasArn);
     return { updateDate: new Date(updatedMs) };
   }, call.tx);
-}
+};
 
-export async function describeStateMachineAlias(
-  { db }: Context,
-  { stateMachineAliasArn }: Input<Api.DescribeStateMachineAliasInput>,
-  { region, tx }: Call,
-): Promise<Api.DescribeStateMachineAliasOutput> {
+export const describeStateMachineAlias: Serves<"DescribeStateMachineAlias"> = async (
+  { db },
+  { stateMachineAliasArn },
+  { region, tx },
+) => {
   const { machineName, name } = readAliasArn(stateMachineAliasArn, region);
   const machine = await findMachine(tx ?? db, region, machineName);
   const alias = machine && (await findAlias(tx ?? db, machine.id, name));
@@ -153,26 +145,22 @@ export async function describeStateMachineAlias(
     creationDate: new Date(alias.createdMs),
     updateDate: new Date(alias.updatedMs),
   };
-}
+};
 
-export async function deleteStateMachineAlias(
-  { db, routings }: Context,
-  { stateMachineAliasArn }: Input<Api.DeleteStateMachineAliasInput>,
-  call: Call,
-): Promise<void> {
+export const deleteStateMachineAlias: Serves<"DeleteStateMachineAlias"> = async (
+  { db, routings },
+  { stateMachineAliasArn },
+  call,
+) => {
   const { machineName, name } = readAliasArn(stateMachineAliasArn, call.region);
   await db.transact(async (tx) => {
     const machine = await lockMachine(tx, call.region, machineName);
     if (machine) await deleteAlias(tx, machine.id, name);
     routings.invalidate(tx, stateMachineAliasArn);
   }, call.tx);
-}
+};
 
-export async function listStateMachineAliases(
-  { db }: Context,
-  input: Input<Api.ListStateMachineAliasesInput>,
-  { region, tx }: Call,
-): Promise<Api.ListStateMachineAliasesOutput> {
+export const listStateMachineAliases: Serves<"ListStateMachineAliases"> = async ({ db }, input, { region, tx }) => {
   const { size, key } = readPaging<[number, string]>(input, [0, ""]);
   const { machine, qualifier } = await requireMachine(tx ?? db, input.stateMachineArn, region);
   const aliases = (await listAliases(tx ?? db, machine.id))
@@ -184,4 +172,4 @@ export async function listStateMachineAliases(
     creationDate: new Date(createdMs),
   }));
   return { stateMachineAliases, nextToken };
-}
+};

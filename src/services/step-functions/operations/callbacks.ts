@@ -1,8 +1,7 @@
-import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Context } from "../context.ts";
+import type { Context, Serves } from "../context.ts";
 import { isToken } from "../executions/ids.ts";
 import { traceCallback } from "../executions/tracing.ts";
 import type { Result } from "../interpreter/frame.ts";
@@ -35,30 +34,18 @@ function answer(context: Context, taskToken: string, call: Call, result?: Result
   }, call.tx);
 }
 
-export function sendTaskSuccess(
-  context: Context,
-  { taskToken, output }: Input<Api.SendTaskSuccessInput>,
-  call: Call,
-): Promise<void> {
+export const sendTaskSuccess: Serves<"SendTaskSuccess"> = (context, { taskToken, output }, call) => {
   checkToken(taskToken);
   return answer(context, taskToken, call, { output: readPayload(output, "output"), text: textToKeep(output) });
-}
+};
 
-export function sendTaskFailure(
-  context: Context,
-  { taskToken, error, cause }: Input<Api.SendTaskFailureInput>,
-  call: Call,
-): Promise<void> {
+export const sendTaskFailure: Serves<"SendTaskFailure"> = (context, { taskToken, error, cause }, call) => {
   checkFailure(error, cause);
   checkToken(taskToken);
   return answer(context, taskToken, call, { failure: { error, cause } });
-}
+};
 
-export function sendTaskHeartbeat(
-  context: Context,
-  { taskToken }: Input<Api.SendTaskHeartbeatInput>,
-  call: Call,
-): Promise<void> {
+export const sendTaskHeartbeat: Serves<"SendTaskHeartbeat"> = (context, { taskToken }, call) => {
   checkToken(taskToken);
   return answer(context, taskToken, call);
-}
+};

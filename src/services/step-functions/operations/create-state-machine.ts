@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { acceptLogging } from "../executions/logging.ts";
 import { RETENTION } from "../job-kinds.ts";
 import { acceptDefinition } from "../machines/definitions.ts";
@@ -22,11 +22,7 @@ import {
   sameSettings,
 } from "../store/machines.ts";
 
-export async function createStateMachine(
-  context: Context,
-  input: Input<Api.CreateStateMachineInput>,
-  call: Call,
-): Promise<Api.CreateStateMachineOutput> {
+export const createStateMachine: Serves<"CreateStateMachine"> = async (context, input, call) => {
   const { name, definition, roleArn, type = "STANDARD", versionDescription } = input;
   const { region } = call;
   checkName(name);
@@ -72,7 +68,7 @@ export async function createStateMachine(
       stateMachineVersionArn: version?.stateMachineVersionArn,
     };
   }, call.tx);
-}
+};
 
 /** A repeated request gets the first one's reply. As on AWS, its role and tags may differ, and are ignored. */
 async function createAgain(

@@ -1,12 +1,11 @@
 import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { MINUTE_MS } from "../../../core/time/clock.ts";
 import { dateOf } from "../../../core/time/dates.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { machineArnOf } from "../executions/launch.ts";
 import { redriveStatusOf, whyNotRedrivable } from "../executions/redrivable.ts";
 import { TURN } from "../job-kinds.ts";
@@ -41,11 +40,7 @@ function toListItem(execution: Summary): Api.ExecutionListItem {
   };
 }
 
-export async function describeExecution(
-  { db, clock }: Context,
-  input: Input<Api.DescribeExecutionInput>,
-  { region, tx }: Call,
-): Promise<Api.DescribeExecutionOutput> {
+export const describeExecution: Serves<"DescribeExecution"> = async ({ db, clock }, input, { region, tx }) => {
   const included = includesData(input.includedData);
   const execution = await requireExecution(tx ?? db, input.executionArn, region, true);
   const { status: _, ...result } = execution.outcome ?? {};
@@ -57,13 +52,13 @@ export async function describeExecution(
     traceHeader: execution.traceHeader,
     ...redriveStatusOf(execution, clock.nowMs()),
   };
-}
+};
 
-export async function describeStateMachineForExecution(
-  context: Context,
-  input: Input<Api.DescribeStateMachineForExecutionInput>,
-  { region, tx }: Call,
-): Promise<Api.DescribeStateMachineForExecutionOutput> {
+export const describeStateMachineForExecution: Serves<"DescribeStateMachineForExecution"> = async (
+  context,
+  input,
+  { region, tx },
+) => {
   const execution = await requireExecution(tx ?? context.db, input.executionArn, region, true);
   const revision = await requireRevision(tx ?? context.db, execution.revisionId);
   return {
@@ -73,7 +68,7 @@ export async function describeStateMachineForExecution(
     mapRunArn: execution.child?.mapRunArn,
     label: execution.child?.label,
   };
-}
+};
 
 async function readListFilter(
   reader: Reader,
@@ -96,11 +91,7 @@ async function readListFilter(
   return { listId: machine.id, [isVersion(qualifier) ? "versionArn" : "aliasArn"]: stateMachineArn };
 }
 
-export async function listExecutions(
-  { db }: Context,
-  input: Api.ListExecutionsInput,
-  { region, tx }: Call,
-): Promise<Api.ListExecutionsOutput> {
+export const listExecutions: Serves<"ListExecutions"> = async ({ db }, input, { region, tx }) => {
   const { statusFilter } = input;
   checkConstraints([
     ["statusFilter", statusFilter, { oneOf: STATUSES }],
@@ -118,13 +109,9 @@ export async function listExecutions(
   const newestFirst = [...found.values()].sort((a, b) => b.sortMs - a.sortMs || (a.id < b.id ? 1 : -1));
   const { items, nextToken } = toPage(newestFirst, size, ({ sortMs, id }) => [sortMs, id]);
   return { executions: items.map(toListItem), nextToken };
-}
+};
 
-export function stopExecution(
-  context: Context,
-  { executionArn, error, cause }: Input<Api.StopExecutionInput>,
-  call: Call,
-): Promise<Api.StopExecutionOutput> {
+export const stopExecution: Serves<"StopExecution"> = (context, { executionArn, error, cause }, call) => {
   checkFailure(error, cause);
   return context.db.transact(async (tx) => {
     const { id } = await requireExecution(tx, executionArn, call.region);
@@ -132,13 +119,9 @@ export function stopExecution(
     if (stopMs === undefined) throw noExecution(executionArn);
     return { stopDate: new Date(stopMs) };
   }, call.tx);
-}
+};
 
-export function redriveExecution(
-  context: Context,
-  { executionArn, clientToken }: Input<Api.RedriveExecutionInput>,
-  call: Call,
-): Promise<Api.RedriveExecutionOutput> {
+export const redriveExecution: Serves<"RedriveExecution"> = (context, { executionArn, clientToken }, call) => {
   checkConstraints([["clientToken", clientToken, { min: 1, max: 64, pattern: /^(?:[!-~]+)$/ }]]);
   return context.db.transact(async (tx) => {
     const execution = await lockExecution(tx, (await requireExecution(tx, executionArn, call.region)).id);
@@ -155,4 +138,4 @@ export function redriveExecution(
     await context.jobs.enqueue(tx, TURN, [{ key: execution.id, dueMs: nowMs, payload: null }]);
     return { redriveDate: new Date(nowMs) };
   }, call.tx);
-}
+};

@@ -1,7 +1,6 @@
 import type * as Api from "@aws-sdk/client-sfn";
 import { encodeToken } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { toApiEvent } from "../executions/events.ts";
 import { readPaging } from "../requests/checks.ts";
 import { requireExecution } from "../requests/lookups.ts";
@@ -10,11 +9,7 @@ import { readHistory } from "../store/history.ts";
 /** A page ends early rather than hold a thousand full payloads. */
 const MAX_PAGE_LENGTH = 4 * 1024 * 1024;
 
-export async function getExecutionHistory(
-  { db }: Context,
-  input: Input<Api.GetExecutionHistoryInput>,
-  { region, tx }: Call,
-): Promise<Api.GetExecutionHistoryOutput> {
+export const getExecutionHistory: Serves<"GetExecutionHistory"> = async ({ db }, input, { region, tx }) => {
   const { reverseOrder = false, includeExecutionData = true } = input;
   const { id, eventCount } = await requireExecution(tx ?? db, input.executionArn, region);
   const { size, key } = readPaging<[number]>(input, [reverseOrder ? eventCount : 1]);
@@ -26,4 +21,4 @@ export async function getExecutionHistory(
     if (includeExecutionData) length += JSON.stringify(event).length;
   }
   return { events };
-}
+};

@@ -1,9 +1,8 @@
 import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { dateOf } from "../../../core/time/dates.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { machineArnOf } from "../executions/launch.ts";
 import { wakeMapRun } from "../map-runs/lifecycle.ts";
 import { readPaging } from "../requests/checks.ts";
@@ -37,11 +36,7 @@ function toListItem({ arn, executionArn, startMs, stopMs }: MapRun): Api.MapRunL
   };
 }
 
-export async function describeMapRun(
-  { db }: Context,
-  { mapRunArn }: Input<Api.DescribeMapRunInput>,
-  { region, tx }: Call,
-): Promise<Api.DescribeMapRunOutput> {
+export const describeMapRun: Serves<"DescribeMapRun"> = async ({ db }, { mapRunArn }, { region, tx }) => {
   const mapRun = await requireMapRun(tx ?? db, mapRunArn, region);
   const { maxConcurrency, toleratedFailureCount = 0, toleratedFailurePercentage = 0 } = mapRun.limits;
   return {
@@ -55,25 +50,17 @@ export async function describeMapRun(
     redriveCount: mapRun.redriveCount,
     redriveDate: dateOf(mapRun.redriveMs),
   };
-}
+};
 
-export async function listMapRuns(
-  { db }: Context,
-  input: Input<Api.ListMapRunsInput>,
-  { region, tx }: Call,
-): Promise<Api.ListMapRunsOutput> {
+export const listMapRuns: Serves<"ListMapRuns"> = async ({ db }, input, { region, tx }) => {
   const { size, key } = readPaging<[number, string]>(input, [0, ""]);
   const { id } = await requireExecution(tx ?? db, input.executionArn, region);
   const rows = await listMapRunsOf(tx ?? db, id, key, size + 1);
   const { items, nextToken } = toPage(rows, size, (run) => [run.startMs, run.id]);
   return { mapRuns: items.map(toListItem), nextToken };
-}
+};
 
-export function updateMapRun(
-  context: Context,
-  { mapRunArn, ...changes }: Input<Api.UpdateMapRunInput>,
-  call: Call,
-): Promise<void> {
+export const updateMapRun: Serves<"UpdateMapRun"> = (context, { mapRunArn, ...changes }, call) => {
   checkConstraints([
     ["maxConcurrency", changes.maxConcurrency, { min: 0 }],
     ["toleratedFailureCount", changes.toleratedFailureCount, { min: 0 }],
@@ -86,4 +73,4 @@ export function updateMapRun(
     await storeMapRun(tx, { ...mapRun, limits: { ...mapRun.limits, ...changes } });
     await wakeMapRun(context, tx, mapRun.id);
   }, call.tx);
-}
+};

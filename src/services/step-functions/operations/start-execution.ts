@@ -2,7 +2,7 @@ import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Context } from "../context.ts";
+import type { Context, Serves } from "../context.ts";
 import { newName } from "../executions/ids.ts";
 import { executionArn, type Launch } from "../executions/launch.ts";
 import { expressBilling } from "../executions/metering.ts";
@@ -52,11 +52,7 @@ async function readStart(
   };
 }
 
-export async function startExecution(
-  context: Context,
-  request: Input<Api.StartExecutionInput>,
-  call: Call,
-): Promise<Api.StartExecutionOutput> {
+export const startExecution: Serves<"StartExecution"> = async (context, request, call) => {
   const { revision, launch, input } = await readStart(context, request, call);
   const started = traceStart(context, revision, launch);
   if (launch.type === "EXPRESS") {
@@ -84,13 +80,9 @@ export async function startExecution(
   const repeat = { action: "execution", resource: revision.machineArn, executionArn: launch.arn, reason };
   context.tracer.note(call.trace, { ...repeat, outcome: "skipped", error: "Deduplicated" }, call.tx);
   return { executionArn: launch.arn, startDate: new Date(existing.startMs) };
-}
+};
 
-export async function startSyncExecution(
-  context: Context,
-  request: Input<Api.StartSyncExecutionInput>,
-  call: Call,
-): Promise<Api.StartSyncExecutionOutput> {
+export const startSyncExecution: Serves<"StartSyncExecution"> = async (context, request, call) => {
   const included = request.includedData === undefined || includesData(request.includedData);
   const { revision, launch, input } = await readStart(context, request, call);
   if (launch.type !== "EXPRESS") throw wrongType();
@@ -115,4 +107,4 @@ export async function startSyncExecution(
   else if (included && outcome.status !== "SUCCEEDED")
     Object.assign(reply, { error: outcome.error, cause: outcome.cause });
   return reply;
-}
+};

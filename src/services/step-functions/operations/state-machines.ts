@@ -1,8 +1,6 @@
-import type * as Api from "@aws-sdk/client-sfn";
 import { toPage } from "../../../core/aws/paging.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { PURGE } from "../job-kinds.ts";
 import { describeRevision } from "../machines/descriptions.ts";
 import { isVersion, machineArn, readArn } from "../requests/arns.ts";
@@ -11,11 +9,7 @@ import { invalid, noMachine } from "../requests/errors.ts";
 import { requireMachine, requireRevision } from "../requests/lookups.ts";
 import { deleteMachine, findVersion, listMachines, lockMachine } from "../store/machines.ts";
 
-export async function describeStateMachine(
-  context: Context,
-  input: Input<Api.DescribeStateMachineInput>,
-  { region, tx }: Call,
-): Promise<Api.DescribeStateMachineOutput> {
+export const describeStateMachine: Serves<"DescribeStateMachine"> = async (context, input, { region, tx }) => {
   const { stateMachineArn } = input;
   const reader = tx ?? context.db;
   const { machine, qualifier, label } = await requireMachine(reader, stateMachineArn, region);
@@ -30,13 +24,13 @@ export async function describeStateMachine(
     creationDate: new Date(version?.createdMs ?? machine.created_ms),
     description: version?.description,
   };
-}
+};
 
-export async function deleteStateMachine(
-  { db, jobs, clock, routings }: Context,
-  { stateMachineArn }: Input<Api.DeleteStateMachineInput>,
-  call: Call,
-): Promise<void> {
+export const deleteStateMachine: Serves<"DeleteStateMachine"> = async (
+  { db, jobs, clock, routings },
+  { stateMachineArn },
+  call,
+) => {
   const { name, label, rest } = readArn(stateMachineArn, "stateMachineArn", call.region, "stateMachine");
   if (label !== undefined || rest.length > 0)
     throw invalid("The ARN must be that of a state machine, without a version, an alias or a label.");
@@ -49,13 +43,9 @@ export async function deleteStateMachine(
     await jobs.enqueue(tx, PURGE, [{ key: machine.id, dueMs: clock.nowMs(), payload: null }]);
     routings.invalidate(tx);
   }, call.tx);
-}
+};
 
-export async function listStateMachines(
-  { db }: Context,
-  input: Api.ListStateMachinesInput,
-  { region, tx }: Call,
-): Promise<Api.ListStateMachinesOutput> {
+export const listStateMachines: Serves<"ListStateMachines"> = async ({ db }, input, { region, tx }) => {
   const { size, key } = readPaging<[string]>(input, [""]);
   const rows = await listMachines(tx ?? db, region, key[0], size + 1);
   const { items, nextToken } = toPage(rows, size, ({ name }) => [name]);
@@ -66,4 +56,4 @@ export async function listStateMachines(
     creationDate: new Date(created_ms),
   }));
   return { stateMachines, nextToken };
-}
+};

@@ -2,8 +2,7 @@ import { randomUUID } from "node:crypto";
 import type * as Api from "@aws-sdk/client-sfn";
 import { formatArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { LONGEST_RUN_MS } from "../executions/launch.ts";
 import { runAtOnce } from "../express/at-once.ts";
 import { drive } from "../express/drive.ts";
@@ -66,11 +65,7 @@ function testFacts(region: string, input: string, roleArn: string | undefined, s
   };
 }
 
-export async function testState(
-  context: Context,
-  request: Input<Api.TestStateInput>,
-  call: Call,
-): Promise<Api.TestStateOutput> {
+export const testState: Serves<"TestState"> = async (context, request, call) => {
   checkRequest(request);
   const { stateName, input = "{}", inspectionLevel = "INFO", stateConfiguration = {} } = request;
   const compile = stateName === undefined ? compileLoneState : compileDefinition;
@@ -105,4 +100,4 @@ export async function testState(
   if (inspectionLevel === "INFO") return summarise(outcome, probe);
   const variables = Object.keys(root.variables).length > 0 ? toJson(root.variables) : undefined;
   return { ...summarise(outcome, probe), inspectionData: { input, variables, ...inspect(state, probe) } };
-}
+};

@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type * as Api from "@aws-sdk/client-sfn";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { acceptLogging } from "../executions/logging.ts";
 import { acceptDefinition } from "../machines/definitions.ts";
 import { revisionIdOf } from "../machines/descriptions.ts";
@@ -12,11 +10,7 @@ import { noMachine } from "../requests/errors.ts";
 import { lockUnqualified, requireMachine, requireRevision } from "../requests/lookups.ts";
 import { putRevision, type Settings, sameSettings } from "../store/machines.ts";
 
-export async function updateStateMachine(
-  context: Context,
-  input: Input<Api.UpdateStateMachineInput>,
-  call: Call,
-): Promise<Api.UpdateStateMachineOutput> {
+export const updateStateMachine: Serves<"UpdateStateMachine"> = async (context, input, call) => {
   const { stateMachineArn, definition, roleArn, loggingConfiguration, tracingConfiguration, encryptionConfiguration } =
     input;
   checkPublishing(input);
@@ -65,4 +59,4 @@ export async function updateStateMachine(
       stateMachineVersionArn: version?.stateMachineVersionArn,
     };
   }, call.tx);
-}
+};

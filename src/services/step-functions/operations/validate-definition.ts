@@ -1,14 +1,9 @@
-import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import type { Input } from "../../../core/calls/call.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { validate } from "../machines/definitions.ts";
 import { DEFINITION, TYPE } from "../requests/checks.ts";
 
-export async function validateStateMachineDefinition(
-  context: Context,
-  input: Input<Api.ValidateStateMachineDefinitionInput>,
-): Promise<Api.ValidateStateMachineDefinitionOutput> {
+export const validateStateMachineDefinition: Serves<"ValidateStateMachineDefinition"> = async (context, input) => {
   const { definition, type = "STANDARD", severity = "ERROR", maxResults } = input;
   checkConstraints([
     ["definition", definition, DEFINITION],
@@ -22,4 +17,4 @@ export async function validateStateMachineDefinition(
   );
   const size = maxResults || 100;
   return { result: workflow ? "OK" : "FAIL", diagnostics: wanted.slice(0, size), truncated: wanted.length > size };
-}
+};

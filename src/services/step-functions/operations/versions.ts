@@ -1,9 +1,7 @@
-import type * as Api from "@aws-sdk/client-sfn";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
-import type { Context } from "../context.ts";
+import type { Serves } from "../context.ts";
 import { revisionIdOf } from "../machines/descriptions.ts";
 import { publish } from "../machines/publishing.ts";
 import { isVersion, machineArn, readArn } from "../requests/arns.ts";
@@ -12,11 +10,7 @@ import { invalid } from "../requests/errors.ts";
 import { lockUnqualified, requireMachine, requireRevision } from "../requests/lookups.ts";
 import { deleteVersion, listAliases, listVersions, lockMachine } from "../store/machines.ts";
 
-export function publishStateMachineVersion(
-  context: Context,
-  input: Input<Api.PublishStateMachineVersionInput>,
-  call: Call,
-): Promise<Api.PublishStateMachineVersionOutput> {
+export const publishStateMachineVersion: Serves<"PublishStateMachineVersion"> = (context, input, call) => {
   const { stateMachineArn, revisionId, description } = input;
   checkConstraints([["description", description, DESCRIPTION]]);
   return context.db.transact(async (tx) => {
@@ -30,13 +24,9 @@ export function publishStateMachineVersion(
     }
     return publish(context, tx, machine, description);
   }, call.tx);
-}
+};
 
-export async function listStateMachineVersions(
-  { db }: Context,
-  input: Input<Api.ListStateMachineVersionsInput>,
-  { region, tx }: Call,
-): Promise<Api.ListStateMachineVersionsOutput> {
+export const listStateMachineVersions: Serves<"ListStateMachineVersions"> = async ({ db }, input, { region, tx }) => {
   const { size, key } = readPaging<[number]>(input, [Number.MAX_SAFE_INTEGER]);
   const { machine } = await requireMachine(tx ?? db, input.stateMachineArn, region);
   const rows = await listVersions(tx ?? db, machine.id, key[0] - 1, size + 1);
@@ -46,13 +36,9 @@ export async function listStateMachineVersions(
     creationDate: new Date(createdMs),
   }));
   return { stateMachineVersions, nextToken };
-}
+};
 
-export async function deleteStateMachineVersion(
-  { db, routings }: Context,
-  input: Input<Api.DeleteStateMachineVersionInput>,
-  call: Call,
-): Promise<void> {
+export const deleteStateMachineVersion: Serves<"DeleteStateMachineVersion"> = async ({ db, routings }, input, call) => {
   const { name, rest } = readArn(input.stateMachineVersionArn, "stateMachineVersionArn", call.region, "stateMachine");
   if (rest.length !== 1 || !isVersion(rest[0])) throw invalid("The ARN must be that of a state machine version.");
   const version = Number(rest[0]);
@@ -71,4 +57,4 @@ export async function deleteStateMachineVersion(
     await deleteVersion(tx, machine.id, version);
     routings.invalidate(tx);
   }, call.tx);
-}
+};

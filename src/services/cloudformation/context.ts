@@ -1,0 +1,4 @@
+import type { Implementation, OperationName } from "../../core/calls/api.ts";
+import type { Core } from "../../core/service.ts";
+
+export type Serves<Name extends OperationName<"cloudformation">> = Implementation<"cloudformation", Name, Core>;
