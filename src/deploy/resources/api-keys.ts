@@ -1,4 +1,5 @@
 import { dig, listOf, mapValues, type Properties, recordOf, without } from "../values.ts";
+import { readById } from "./by-id.ts";
 import { remove, replace, replacements } from "./rest-api-patches.ts";
 import { physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
@@ -12,10 +13,7 @@ const apiKey: ResourceType = {
     const { id } = await cloud.call("rest-api", "CreateApiKey", without(properties, "Tags"));
     return physical(id, { APIKeyId: id });
   },
-  async read(deployed, { cloud }) {
-    await cloud.call("rest-api", "GetApiKey", { apiKey: deployed.id });
-    return deployed;
-  },
+  read: readById("rest-api", "GetApiKey", "apiKey"),
   update: ({ id, properties }, previous, { cloud }) =>
     cloud.call("rest-api", "UpdateApiKey", {
       apiKey: id,
@@ -74,10 +72,7 @@ const usagePlan: ResourceType = {
     const { id } = await cloud.call("rest-api", "CreateUsagePlan", { name });
     return physical(id, { Id: id });
   },
-  async read(deployed, { cloud }) {
-    await cloud.call("rest-api", "GetUsagePlan", { usagePlanId: deployed.id });
-    return deployed;
-  },
+  read: readById("rest-api", "GetUsagePlan", "usagePlanId"),
   configure: ({ id: usagePlanId, properties }, previous, { cloud }) =>
     cloud.call("rest-api", "UpdateUsagePlan", { usagePlanId, patchOperations: planPatches(properties, previous) }),
   tagged: ({ id }, { cloud }) => ["rest-api", `arn:aws:apigateway:${cloud.region}::/usageplans/${id}`],

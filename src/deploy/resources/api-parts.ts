@@ -1,30 +1,8 @@
-// The parts of an API that routes refer to: authorizers, models and validators, and a WebSocket API's responses.
-import type { Operation } from "../cloud.ts";
-import { dig, type Properties, pick, textOf } from "../values.ts";
+import { type Properties, pick, textOf } from "../values.ts";
+import { partOf } from "./by-id.ts";
 import { versionOf } from "./http-api.ts";
 import { replacements } from "./rest-api-patches.ts";
 import { physical, type ResourceType, type ResourceTypes, withResets } from "./type.ts";
-
-type Operations = Pick<ResourceType, "attributes" | "create" | "read" | "delete">;
-
-/** The operations of a part that AWS names alike: `CreateAuthorizer`, `GetAuthorizer`, `AuthorizerId`. */
-function partOf(service: "rest-api" | "http-api", kind: string): Operations {
-  const idName = `${kind}Id`;
-  const named = (verb: string) => `${verb}${kind}` as Operation<"rest-api"> & Operation<"http-api">;
-  return {
-    attributes: idName,
-    async create(properties, { cloud }) {
-      const made = await cloud.call(service, named("Create"), properties);
-      const id = textOf(dig(made, idName) ?? dig(made, "id"));
-      return physical(id, { [idName]: id });
-    },
-    async read(deployed, { cloud }) {
-      await cloud.call(service, named("Get"), { ...deployed.properties, [idName]: deployed.id });
-      return deployed;
-    },
-    delete: ({ id, properties }, { cloud }) => cloud.call(service, named("Delete"), { ...properties, [idName]: id }),
-  };
-}
 
 const restAuthorizer: ResourceType = {
   ...partOf("rest-api", "Authorizer"),

@@ -7,6 +7,7 @@ import {
   withServedBody,
   withServedIntegrations,
 } from "./api-features.ts";
+import { partOf } from "./by-id.ts";
 import type { TagTarget } from "./tags.ts";
 import {
   type Context,
@@ -86,52 +87,31 @@ function withServedIntegration(properties: Properties, skipPart: SkipPart, skipp
 }
 
 const integration: ResourceType = {
+  ...partOf("http-api", "Integration", integrationInput),
   properties: `ApiId! ConnectionId ConnectionType ContentHandlingStrategy CredentialsArn Description IntegrationMethod
     IntegrationSubtype IntegrationType! IntegrationUri PassthroughBehavior PayloadFormatVersion RequestParameters
     RequestTemplates ResponseParameters TemplateSelectionExpression TimeoutInMillis TlsConfig`,
-  attributes: "IntegrationId",
   reduce: withServedIntegration,
   prepare: (properties, { skipPart }) => withServedIntegration(properties, skipPart),
-  async create(properties, { cloud }) {
-    const { IntegrationId } = await cloud.call("http-api", "CreateIntegration", integrationInput(properties));
-    return physical(IntegrationId, { IntegrationId });
-  },
-  async read(deployed, { cloud }) {
-    await cloud.call("http-api", "GetIntegration", { ApiId: deployed.properties.ApiId, IntegrationId: deployed.id });
-    return deployed;
-  },
-  delete: ({ id, properties }, { cloud }) =>
-    cloud.call("http-api", "DeleteIntegration", { ApiId: properties.ApiId, IntegrationId: id }),
+};
+
+const ROUTE_DEFAULTS = {
+  ApiKeyRequired: false,
+  AuthorizationType: "NONE",
+  AuthorizationScopes: [],
+  RequestModels: {},
+  RequestParameters: {},
+  Target: "",
 };
 
 const route: ResourceType = {
+  ...partOf("http-api", "Route"),
   properties: `ApiId! ApiKeyRequired AuthorizationScopes AuthorizationType AuthorizerId ModelSelectionExpression
     OperationName RequestModels RequestParameters RouteKey! RouteResponseSelectionExpression Target`,
-  attributes: "RouteId",
   replacedBy: "ApiId",
   leaf: true,
-  async create(properties, { cloud }) {
-    const { RouteId } = await cloud.call("http-api", "CreateRoute", properties);
-    return physical(RouteId, { RouteId });
-  },
-  async read(deployed, { cloud }) {
-    await cloud.call("http-api", "GetRoute", { ApiId: deployed.properties.ApiId, RouteId: deployed.id });
-    return deployed;
-  },
   update: ({ id: RouteId, properties }, previous, { cloud }) =>
-    cloud.call("http-api", "UpdateRoute", {
-      ...withResets(properties, previous, {
-        ApiKeyRequired: false,
-        AuthorizationType: "NONE",
-        AuthorizationScopes: [],
-        RequestModels: {},
-        RequestParameters: {},
-        Target: "",
-      }),
-      RouteId,
-    }),
-  delete: ({ id: RouteId, properties }, { cloud }) =>
-    cloud.call("http-api", "DeleteRoute", { ApiId: properties.ApiId, RouteId }),
+    cloud.call("http-api", "UpdateRoute", { ...withResets(properties, previous, ROUTE_DEFAULTS), RouteId }),
 };
 
 async function describedStage({ ApiId, StageName }: Properties, { cloud }: Context): Promise<Physical> {
@@ -175,20 +155,7 @@ const stage: ResourceType = {
   delete: ({ properties }, { cloud }) => cloud.call("http-api", "DeleteStage", pick(properties, "ApiId StageName")),
 };
 
-const deployment: ResourceType = {
-  properties: "ApiId! Description StageName",
-  attributes: "DeploymentId",
-  async create(properties, { cloud }) {
-    const { DeploymentId } = await cloud.call("http-api", "CreateDeployment", properties);
-    return physical(DeploymentId, { DeploymentId });
-  },
-  async read(deployed, { cloud }) {
-    await cloud.call("http-api", "GetDeployment", { ApiId: deployed.properties.ApiId, DeploymentId: deployed.id });
-    return deployed;
-  },
-  delete: ({ id, properties }, { cloud }) =>
-    cloud.call("http-api", "DeleteDeployment", { ApiId: properties.ApiId, DeploymentId: id }),
-};
+const deployment: ResourceType = { ...partOf("http-api", "Deployment"), properties: "ApiId! Description StageName" };
 
 export const HTTP_API_TYPES: ResourceTypes = {
   "AWS::ApiGatewayV2::Api": api,

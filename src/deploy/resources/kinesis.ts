@@ -1,5 +1,6 @@
 import { formatArn } from "../../core/aws/arn.ts";
 import { differs, dig, listOf, type Properties, textOf } from "../values.ts";
+import { readById } from "./by-id.ts";
 import { type Context, type Deployed, type Physical, physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
 const DEFAULT_RETENTION_HOURS = 24;
@@ -121,10 +122,7 @@ const consumer: ResourceType = {
       StreamARN: textOf(StreamARN),
     });
   },
-  async read(deployed, { cloud }) {
-    await cloud.call("kinesis", "DescribeStreamConsumer", { ConsumerARN: deployed.id });
-    return deployed;
-  },
+  read: readById("kinesis", "DescribeStreamConsumer", "ConsumerARN"),
   tagged: ({ id }) => ["kinesis", id],
   delete: ({ id }, { cloud }) => cloud.call("kinesis", "DeregisterStreamConsumer", { ConsumerARN: id }),
 };

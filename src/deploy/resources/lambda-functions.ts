@@ -2,6 +2,7 @@ import { formatArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
 import { fault } from "../template/location.ts";
 import { differs, dig, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
+import { readById } from "./by-id.ts";
 import { keepCurrentCode, layersOf, prepareFunction, prepareLayer, storedZip } from "./lambda-code.ts";
 import {
   type Context,
@@ -155,10 +156,7 @@ const version: ResourceType = {
     );
     return physical(FunctionArn, { FunctionArn, Version });
   },
-  async read(deployed, { cloud }) {
-    await cloud.call("lambda", "GetFunctionConfiguration", { FunctionName: deployed.id });
-    return deployed;
-  },
+  read: readById("lambda", "GetFunctionConfiguration", "FunctionName"),
   configure: provision,
   delete: ({ id }, { cloud }) => cloud.call("lambda", "DeleteFunction", { FunctionName: id }),
 };

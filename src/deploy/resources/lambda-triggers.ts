@@ -1,6 +1,7 @@
 import { parseArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
 import { type Properties, pick, textOf } from "../values.ts";
+import { readById } from "./by-id.ts";
 import { layerVersionOf } from "./lambda-functions.ts";
 import { type Physical, physical, type ResourceType, type ResourceTypes, Skip, withResets } from "./type.ts";
 
@@ -38,10 +39,7 @@ const mapping: ResourceType = {
     const { UUID, EventSourceMappingArn } = await cloud.call("lambda", "CreateEventSourceMapping", properties);
     return physical(UUID, { Id: UUID, EventSourceMappingArn });
   },
-  async read(deployed, { cloud }) {
-    await cloud.call("lambda", "GetEventSourceMapping", { UUID: deployed.id });
-    return deployed;
-  },
+  read: readById("lambda", "GetEventSourceMapping", "UUID"),
   update({ id: UUID, properties }, previous, { cloud }) {
     const BatchSize = parseArn(textOf(properties.EventSourceArn))?.service === "sqs" ? 10 : 100;
     const settings = withResets(properties, previous, { ...MAPPING_DEFAULTS, BatchSize });

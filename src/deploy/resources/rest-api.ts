@@ -10,6 +10,7 @@ import {
 } from "./api-features.ts";
 import { API_KEY_TYPES } from "./api-keys.ts";
 import { API_PART_TYPES } from "./api-parts.ts";
+import { partOf } from "./by-id.ts";
 import { accessPatches, apiPatches, replace, stagePatches } from "./rest-api-patches.ts";
 import type { TagTarget } from "./tags.ts";
 import {
@@ -73,20 +74,7 @@ const restApi: ResourceType = {
   delete: ({ id: restApiId }, { cloud }) => cloud.call("rest-api", "DeleteRestApi", { restApiId }),
 };
 
-const resource: ResourceType = {
-  properties: "ParentId! PathPart! RestApiId!",
-  attributes: "ResourceId",
-  async create(properties, { cloud }) {
-    const { id } = await cloud.call("rest-api", "CreateResource", properties);
-    return physical(id, { ResourceId: id });
-  },
-  async read(deployed, { cloud }) {
-    await cloud.call("rest-api", "GetResource", { ...deployed.properties, resourceId: deployed.id });
-    return deployed;
-  },
-  delete: ({ id, properties }, { cloud }) =>
-    cloud.call("rest-api", "DeleteResource", { ...properties, resourceId: id }),
-};
+const resource: ResourceType = { ...partOf("rest-api", "Resource"), properties: "ParentId! PathPart! RestApiId!" };
 
 const METHOD_KEY = "RestApiId ResourceId HttpMethod";
 

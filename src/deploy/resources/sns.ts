@@ -1,6 +1,7 @@
 import { ACCOUNT_ID, formatArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
 import { differs, dig, isTrue, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
+import { readById } from "./by-id.ts";
 import { policyType, type SetPolicy } from "./policy.ts";
 import {
   type Context,
@@ -126,10 +127,7 @@ const subscription: ResourceType = {
     const Arn = await subscribe(properties, context);
     return physical(Arn, { Arn });
   },
-  async read(deployed, { cloud }) {
-    await cloud.call("sns", "GetSubscriptionAttributes", { SubscriptionArn: deployed.id });
-    return deployed;
-  },
+  read: readById("sns", "GetSubscriptionAttributes", "SubscriptionArn"),
   async update({ id: SubscriptionArn, properties }, previous, { cloud }) {
     const changes = changedAttributes(properties, previous, SUBSCRIPTION_DEFAULTS);
     // Away from the body, the nested policy has to go before the scope can.

@@ -5,6 +5,7 @@ import { isObject } from "../../core/values/json.ts";
 import { fault, type Location, locate, originOf, TemplateError } from "../template/location.ts";
 import { parseText } from "../template/parse.ts";
 import { dig, type Properties, pick, recordOf, textOf } from "../values.ts";
+import { readById } from "./by-id.ts";
 import {
   type Context,
   type Deployed,
@@ -161,10 +162,7 @@ const version: ResourceType = {
     );
     return physical(Arn, { Arn });
   },
-  async read(deployed, { cloud }) {
-    await cloud.call("step-functions", "DescribeStateMachine", { stateMachineArn: deployed.id });
-    return deployed;
-  },
+  read: readById("step-functions", "DescribeStateMachine", "stateMachineArn"),
   delete: ({ id }, { cloud }) =>
     cloud.call("step-functions", "DeleteStateMachineVersion", { stateMachineVersionArn: id }),
 };
