@@ -9,15 +9,12 @@ import { unservedUri } from "../../gateway/unserved.ts";
 import { APIS } from "../../services/catalog.ts";
 import { parseText } from "../template/parse.ts";
 import { dig, mapValues, type Properties, recordOf, textOf, without } from "../values.ts";
-import { type PrepareContext, Skip, type SkipPart } from "./type.ts";
+import { type PrepareContext, Skip, type SkipPart, type SkippedIn } from "./type.ts";
 
 const INTEGRATION = "x-amazon-apigateway-integration";
 const AUTH = "x-amazon-apigateway-auth";
 // Leaving the route out would not do: its requests would fall to a broader one, which may be open.
 const CLOSED = "Millrace cannot enforce it, so the route takes only signed requests, as with AWS_IAM.";
-
-/** Gives the names of the skipped resources that a value mentions. */
-export type SkippedIn = (value: unknown) => string;
 
 /** For a stage, whose access log settings are in `property`. */
 export function withServedAccessLog(properties: Properties, property: string, skipPart: SkipPart): Properties {

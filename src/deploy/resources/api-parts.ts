@@ -1,8 +1,9 @@
 import { type Properties, pick, textOf } from "../values.ts";
 import { partOf } from "./by-id.ts";
+import { withResets } from "./changes.ts";
 import { versionOf } from "./http-api.ts";
 import { replacements } from "./rest-api-patches.ts";
-import { physical, type ResourceType, type ResourceTypes, withResets } from "./type.ts";
+import { physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
 const restAuthorizer: ResourceType = {
   ...partOf("rest-api", "Authorizer"),

@@ -1,5 +1,6 @@
 import { dig, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
-import { NotFound, physical, type ResourceType, type ResourceTypes, removedItems, Skip } from "./type.ts";
+import { removedItems } from "./changes.ts";
+import { NotFound, physical, type ResourceType, type ResourceTypes, Skip } from "./type.ts";
 
 const TARGET_KEY = "ResourceId ScalableDimension ServiceNamespace";
 const NOT_SUSPENDED = {

@@ -4,7 +4,8 @@ import type { TableDescription } from "@aws-sdk/client-dynamodb";
 import type { Cloud } from "../cloud.ts";
 import { fault } from "../template/location.ts";
 import { differs, dig, isTrue, listOf, type Properties, pick, recordOf } from "../values.ts";
-import { type Context, type Deployed, removedItems, withResets } from "./type.ts";
+import { removedItems, withResets } from "./changes.ts";
+import type { Context, Deployed } from "./type.ts";
 
 const POLL_MS = 50;
 const MAX_POLLS = 12_000;

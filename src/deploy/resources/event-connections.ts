@@ -1,13 +1,6 @@
 import { dig, listOf, mapValues, type Properties, recordOf, textOf } from "../values.ts";
-import {
-  type Context,
-  type Physical,
-  physical,
-  type ResourceType,
-  type ResourceTypes,
-  Skip,
-  withResets,
-} from "./type.ts";
+import { withResets } from "./changes.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, Skip } from "./type.ts";
 
 function described({ Name }: Properties, Arn = "", more: Physical["attributes"] = {}): Physical {
   return physical(textOf(Name), { Arn, ArnForPolicy: Arn.replace(/\/[^/]+$/, ""), ...more });

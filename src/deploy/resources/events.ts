@@ -1,16 +1,8 @@
 import { parseArn } from "../../core/aws/arn.ts";
 import { parseObject } from "../../core/values/json.ts";
 import { dig, listOf, type Properties, pick, recordOf, textOf, words } from "../values.ts";
-import {
-  type Context,
-  type Physical,
-  physical,
-  type ResourceType,
-  type ResourceTypes,
-  removedItems,
-  Skip,
-  withResets,
-} from "./type.ts";
+import { removedItems, withResets } from "./changes.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, Skip } from "./type.ts";
 
 const TARGET_SERVICES = words("events execute-api firehose kinesis lambda logs sns sqs states");
 

@@ -1,13 +1,6 @@
 import { dig, isTrue, listOf, type Properties, recordOf, textOf, without, words } from "../values.ts";
-import {
-  type Context,
-  type Physical,
-  physical,
-  type ResourceType,
-  type ResourceTypes,
-  Skip,
-  withResets,
-} from "./type.ts";
+import { withResets } from "./changes.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, Skip } from "./type.ts";
 
 const OTHER_ENDS = `AmazonOpenSearchServerlessDestination AmazonopensearchserviceDestination DatabaseSource
   ElasticsearchDestination HttpEndpointDestination IcebergDestination MSKSource RedshiftDestination SnowflakeDestination

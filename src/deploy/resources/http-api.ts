@@ -1,13 +1,8 @@
 import { formatArn } from "../../core/aws/arn.ts";
 import { differs, dig, listOf, mapValues, type Properties, pick, recordOf, textOf } from "../values.ts";
-import {
-  type SkippedIn,
-  standInUri,
-  withServedAccessLog,
-  withServedBody,
-  withServedIntegrations,
-} from "./api-features.ts";
+import { standInUri, withServedAccessLog, withServedBody, withServedIntegrations } from "./api-features.ts";
 import { partOf } from "./by-id.ts";
+import { removedKeys, withResets } from "./changes.ts";
 import type { TagTarget } from "./tags.ts";
 import {
   type Context,
@@ -15,9 +10,8 @@ import {
   physical,
   type ResourceType,
   type ResourceTypes,
-  removedKeys,
   type SkipPart,
-  withResets,
+  type SkippedIn,
 } from "./type.ts";
 
 function describedApi(

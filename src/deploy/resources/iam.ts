@@ -1,7 +1,8 @@
 import { formatArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
 import { differs, dig, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
-import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, removedItems } from "./type.ts";
+import { removedItems } from "./changes.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
 function described({ Role }: { Role?: Partial<Record<"RoleName" | "Arn" | "RoleId", string>> }): Physical {
   return physical(Role?.RoleName, { Arn: Role?.Arn, RoleId: Role?.RoleId });

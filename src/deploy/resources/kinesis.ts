@@ -1,7 +1,7 @@
 import { formatArn } from "../../core/aws/arn.ts";
 import { differs, dig, listOf, type Properties, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
-import { type Context, type Deployed, type Physical, physical, type ResourceType, type ResourceTypes } from "./type.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, type Update } from "./type.ts";
 
 const DEFAULT_RETENTION_HOURS = 24;
 
@@ -13,11 +13,7 @@ function describedStream({ Name }: Properties, { cloud }: Context): Physical {
   return physical(textOf(Name), { Arn: formatArn("kinesis", cloud.region, `stream/${Name}`) });
 }
 
-async function updateCapacity(
-  { properties, attributes }: Deployed,
-  previous: Properties,
-  { cloud }: Context,
-): Promise<void> {
+const updateCapacity: Update = async ({ properties, attributes }, previous, { cloud }) => {
   const StreamARN = attributes.Arn;
   const { StreamDescriptionSummary: summary } = await cloud.call("kinesis", "DescribeStreamSummary", { StreamARN });
   const StreamMode = modeOf(properties);
@@ -25,17 +21,12 @@ async function updateCapacity(
     await cloud.call("kinesis", "UpdateStreamMode", { StreamARN, StreamModeDetails: { StreamMode } });
   }
   const wanted = Number(properties.ShardCount);
-  // One call can at most double or halve the count.
-  for (
-    let count = summary?.OpenShardCount ?? wanted;
-    StreamMode === "PROVISIONED" && wanted > 0 && count !== wanted;
-  ) {
+  let count = summary?.OpenShardCount ?? wanted;
+  while (StreamMode === "PROVISIONED" && wanted > 0 && count !== wanted) {
+    // One call can at most double or halve the count.
     count = Math.min(count * 2, Math.max(Math.ceil(count / 2), wanted));
-    await cloud.call("kinesis", "UpdateShardCount", {
-      StreamARN,
-      TargetShardCount: count,
-      ScalingType: "UNIFORM_SCALING",
-    });
+    const scaling = { TargetShardCount: count, ScalingType: "UNIFORM_SCALING" };
+    await cloud.call("kinesis", "UpdateShardCount", { StreamARN, ...scaling });
   }
   if (differs(properties.RecordDistributionStrategy, previous.RecordDistributionStrategy)) {
     const { RecordDistributionStrategy = "USER_PARTITION_KEY" } = properties;
@@ -47,18 +38,12 @@ async function updateCapacity(
     await cloud.call("kinesis", "UpdateStreamWarmThroughput", { StreamARN, WarmThroughputMiBps });
   }
   if (differs(properties.MaxRecordSizeInKiB, previous.MaxRecordSizeInKiB)) {
-    await cloud.call("kinesis", "UpdateMaxRecordSize", {
-      StreamARN,
-      MaxRecordSizeInKiB: properties.MaxRecordSizeInKiB ?? 1024,
-    });
+    const MaxRecordSizeInKiB = properties.MaxRecordSizeInKiB ?? 1024;
+    await cloud.call("kinesis", "UpdateMaxRecordSize", { StreamARN, MaxRecordSizeInKiB });
   }
-}
+};
 
-async function configureStream(
-  { properties, attributes }: Deployed,
-  previous: Properties,
-  { cloud }: Context,
-): Promise<void> {
+const configureStream: Update = async ({ properties, attributes }, previous, { cloud }) => {
   const StreamARN = attributes.Arn;
   if (differs(properties.RetentionPeriodHours, previous.RetentionPeriodHours)) {
     const { StreamDescriptionSummary: summary } = await cloud.call("kinesis", "DescribeStreamSummary", { StreamARN });
@@ -78,7 +63,7 @@ async function configureStream(
     if (ShardLevelMetrics.length > 0)
       await cloud.call("kinesis", "EnableEnhancedMonitoring", { StreamARN, ShardLevelMetrics });
   }
-}
+};
 
 const stream: ResourceType = {
   properties: `DesiredShardLevelMetrics MaxRecordSizeInKiB Name RecordDistributionStrategy RetentionPeriodHours ShardCount
@@ -87,14 +72,9 @@ const stream: ResourceType = {
   name: { property: "Name", maxLength: 128 },
   holds: "records",
   standalone: true,
-  async create(properties, context) {
-    const { Tags: _tags, ...settings } = properties;
-    const StreamModeDetails = { StreamMode: modeOf(properties) };
-    await context.cloud.call("kinesis", "CreateStream", {
-      ...settings,
-      StreamName: properties.Name,
-      StreamModeDetails,
-    });
+  async create({ Tags: _tags, ...properties }, context) {
+    const input = { ...properties, StreamName: properties.Name, StreamModeDetails: { StreamMode: modeOf(properties) } };
+    await context.cloud.call("kinesis", "CreateStream", input);
     return describedStream(properties, context);
   },
   async read({ properties }, context) {

@@ -3,16 +3,9 @@ import { unlessMissing } from "../cloud.ts";
 import { fault } from "../template/location.ts";
 import { differs, dig, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
+import { withResets } from "./changes.ts";
 import { keepCurrentCode, layersOf, prepareFunction, prepareLayer, storedZip } from "./lambda-code.ts";
-import {
-  type Context,
-  type Deployed,
-  type Physical,
-  physical,
-  type ResourceType,
-  type ResourceTypes,
-  withResets,
-} from "./type.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, type Update } from "./type.ts";
 
 const DEFAULTS = {
   DeadLetterConfig: { TargetArn: "" },
@@ -43,11 +36,7 @@ function describedFunction({ FunctionName }: Properties, { cloud }: Context): Ph
   return physical(textOf(FunctionName), { Arn: formatArn("lambda", cloud.region, `function:${FunctionName}`) });
 }
 
-async function updateFunction(
-  { id: FunctionName, properties }: Deployed,
-  previous: Properties,
-  context: Context,
-): Promise<void> {
+const updateFunction: Update = async ({ id: FunctionName, properties }, previous, context) => {
   const changed = (names: string): boolean => differs(pick(properties, names), pick(previous, names));
   const kind = KINDS.split(" ").find(changed);
   if (kind) throw fault(`Its ${kind} cannot change once it is deployed.`);
@@ -67,31 +56,22 @@ async function updateFunction(
   if (changed("Code Architectures")) {
     await keepCurrentCode(FunctionName, previous.Code, context);
     const { Architectures = ["x86_64"] } = properties;
-    await context.cloud.call("lambda", "UpdateFunctionCode", {
-      FunctionName,
-      Architectures,
-      ...(await storedZip(properties.Code, context)),
-    });
+    const code = await storedZip(properties.Code, context);
+    await context.cloud.call("lambda", "UpdateFunctionCode", { FunctionName, Architectures, ...code });
   }
-}
+};
 
-async function configureFunction(
-  { id: FunctionName, properties }: Deployed,
-  previous: Properties,
-  { cloud }: Context,
-): Promise<void> {
-  const { ReservedConcurrentExecutions, RecursiveLoop } = properties;
+const configureFunction: Update = async ({ id: FunctionName, properties }, previous, { cloud }) => {
+  const { ReservedConcurrentExecutions } = properties;
   if (differs(ReservedConcurrentExecutions, previous.ReservedConcurrentExecutions)) {
     const operation = ReservedConcurrentExecutions == null ? "DeleteFunctionConcurrency" : "PutFunctionConcurrency";
     await cloud.call("lambda", operation, { FunctionName, ReservedConcurrentExecutions });
   }
-  if (differs(RecursiveLoop, previous.RecursiveLoop)) {
-    await cloud.call("lambda", "PutFunctionRecursionConfig", {
-      FunctionName,
-      RecursiveLoop: RecursiveLoop ?? "Terminate",
-    });
+  if (differs(properties.RecursiveLoop, previous.RecursiveLoop)) {
+    const RecursiveLoop = properties.RecursiveLoop ?? "Terminate";
+    await cloud.call("lambda", "PutFunctionRecursionConfig", { FunctionName, RecursiveLoop });
   }
-}
+};
 
 const lambdaFunction: ResourceType = {
   properties: `${SETTINGS} ${WITHOUT_EFFECT} ${KINDS} Architectures Code! Layers PackageType RecursiveLoop
@@ -124,7 +104,7 @@ const lambdaFunction: ResourceType = {
 };
 
 /** `id` is the ARN of a version or an alias. */
-async function provision({ id, properties }: Deployed, previous: Properties, { cloud }: Context): Promise<void> {
+const provision: Update = async ({ id, properties }, previous, { cloud }) => {
   const [wanted, had] = [properties.ProvisionedConcurrencyConfig, previous.ProvisionedConcurrencyConfig];
   if (!differs(wanted, had)) return;
   const [FunctionName, Qualifier] = id.split(":").slice(-2);
@@ -133,7 +113,7 @@ async function provision({ id, properties }: Deployed, previous: Properties, { c
   } else {
     await cloud.call("lambda", "PutProvisionedConcurrencyConfig", { ...recordOf(wanted), FunctionName, Qualifier });
   }
-}
+};
 
 const version: ResourceType = {
   properties:

@@ -2,8 +2,9 @@ import { parseArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
 import { type Properties, pick, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
+import { withResets } from "./changes.ts";
 import { layerVersionOf } from "./lambda-functions.ts";
-import { type Physical, physical, type ResourceType, type ResourceTypes, Skip, withResets } from "./type.ts";
+import { type Physical, physical, type ResourceType, type ResourceTypes, Skip } from "./type.ts";
 
 const MAPPING_DEFAULTS = {
   BisectBatchOnFunctionError: false,

@@ -1,7 +1,8 @@
 import type { DescribePipeResponse } from "@aws-sdk/client-pipes";
 import { isObject } from "../../core/values/json.ts";
 import { mapValues, type Properties, pick, recordOf } from "../values.ts";
-import { type Physical, physical, type ResourceType, type ResourceTypes, withResets } from "./type.ts";
+import { withResets } from "./changes.ts";
+import { type Physical, physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
 const DEFAULTS = {
   Description: "",

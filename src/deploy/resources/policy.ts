@@ -1,5 +1,6 @@
 import { listOf, textOf } from "../values.ts";
-import { type Context, physical, type ResourceType, removedItems } from "./type.ts";
+import { removedItems } from "./changes.ts";
+import { type Context, physical, type ResourceType } from "./type.ts";
 
 /** Sets the policy of a queue or a topic or, given none, takes it away. */
 export type SetPolicy = (owner: string, policy: unknown, context: Context) => Promise<unknown>;

@@ -1,6 +1,6 @@
 // REST APIs and their stages change by patch operations, which these make from a template's properties.
 import { differs, dig, listOf, type Properties, recordOf, textOf } from "../values.ts";
-import { removedItems, removedKeys } from "./type.ts";
+import { removedItems, removedKeys } from "./changes.ts";
 
 const METHOD_SETTING_PATHS = {
   DataTraceEnabled: "logging/dataTrace",

@@ -1,13 +1,7 @@
 import { sortedBy } from "../../core/values/lists.ts";
 import { unlessMissing } from "../cloud.ts";
 import { differs, dig, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
-import {
-  type SkippedIn,
-  standInUri,
-  withServedAccessLog,
-  withServedBody,
-  withServedIntegrations,
-} from "./api-features.ts";
+import { standInUri, withServedAccessLog, withServedBody, withServedIntegrations } from "./api-features.ts";
 import { API_KEY_TYPES } from "./api-keys.ts";
 import { API_PART_TYPES } from "./api-parts.ts";
 import { partOf } from "./by-id.ts";
@@ -21,6 +15,7 @@ import {
   type ResourceTypes,
   Skip,
   type SkipPart,
+  type SkippedIn,
 } from "./type.ts";
 
 const MAX_PAGE_SIZE = 500;

@@ -1,6 +1,7 @@
 import { parseObject } from "../../core/values/json.ts";
 import { fault } from "../template/location.ts";
 import { differs, type Properties, pick, recordOf, textOf } from "../values.ts";
+import { withResets } from "./changes.ts";
 import { givenSecret } from "./ssm-given.ts";
 import {
   type Context,
@@ -10,7 +11,6 @@ import {
   type ResourceType,
   type ResourceTypes,
   Skip,
-  withResets,
 } from "./type.ts";
 
 const VALUE = "SecretString GenerateSecretString";

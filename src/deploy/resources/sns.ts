@@ -2,17 +2,9 @@ import { ACCOUNT_ID, formatArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
 import { differs, dig, isTrue, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
+import { removedItems, withResets } from "./changes.ts";
 import { policyType, type SetPolicy } from "./policy.ts";
-import {
-  type Context,
-  type Physical,
-  physical,
-  type ResourceType,
-  type ResourceTypes,
-  removedItems,
-  Skip,
-  withResets,
-} from "./type.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, Skip } from "./type.ts";
 
 const TOPIC_DEFAULTS = {
   ContentBasedDeduplication: false,

@@ -1,7 +1,8 @@
 import { formatArn } from "../../core/aws/arn.ts";
 import { isTrue, pick, textOf } from "../values.ts";
+import { withResets } from "./changes.ts";
 import { policyType, type SetPolicy } from "./policy.ts";
-import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, withResets } from "./type.ts";
+import { type Context, type Physical, physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
 /** What CloudFormation sends for a property that has left the template. A new queue takes larger messages. */
 const DEFAULTS = {

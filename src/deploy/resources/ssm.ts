@@ -1,15 +1,8 @@
 import { fault } from "../template/location.ts";
 import { differs, type Properties, textOf, without } from "../values.ts";
+import { withResets } from "./changes.ts";
 import { givenParameter } from "./ssm-given.ts";
-import {
-  type Context,
-  NotFound,
-  type Physical,
-  physical,
-  type ResourceType,
-  type ResourceTypes,
-  withResets,
-} from "./type.ts";
+import { type Context, NotFound, type Physical, physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
 const parameter: ResourceType = {
   properties: "AllowedPattern DataType Description Name Policies Tags Tier Type! Value!",

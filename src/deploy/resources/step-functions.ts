@@ -6,6 +6,7 @@ import { fault, type Location, locate, originOf, TemplateError } from "../templa
 import { parseText } from "../template/parse.ts";
 import { dig, type Properties, pick, recordOf, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
+import { withResets } from "./changes.ts";
 import {
   type Context,
   type Deployed,
@@ -15,7 +16,6 @@ import {
   type ResourceType,
   type ResourceTypes,
   Skip,
-  withResets,
 } from "./type.ts";
 
 const DEFAULTS = { LoggingConfiguration: { Level: "OFF" }, TracingConfiguration: { Enabled: false } };

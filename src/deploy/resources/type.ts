@@ -1,7 +1,7 @@
 import type { Archive } from "../archive.ts";
 import type { Cloud } from "../cloud.ts";
 import type { Resource } from "../template/stack.ts";
-import { listOf, type Properties, recordOf, textOf } from "../values.ts";
+import type { Properties } from "../values.ts";
 import type { TagTarget } from "./tags.ts";
 
 /** A resource as the server has it. */
@@ -54,6 +54,12 @@ export interface PrepareContext extends Context {
 /** Reports that a part of the resource is left out. */
 export type SkipPart = (part: string, reason: string) => void;
 
+/** Gives the names of the skipped resources that a value mentions. */
+export type SkippedIn = (value: unknown) => string;
+
+/** Brings a resource from its `previous` properties to those that `deployed` has. */
+export type Update = (deployed: Deployed, previous: Properties, context: Context) => Promise<unknown>;
+
 /** How one CloudFormation type maps to operations. Lists of names are separated by spaces. */
 export interface ResourceType {
   /** All that CloudFormation takes. A required one ends in `!`. */
@@ -92,11 +98,8 @@ export interface ResourceType {
   /** One that exists under its name is taken over: something other than a stack often makes these. */
   adoptable?: true;
 
-  /**
-   * Takes out what cannot be served, before a reference in it can get the whole resource skipped. `skippedIn` names the
-   * skipped resources that a value mentions.
-   */
-  reduce?(properties: Properties, skipPart: SkipPart, skippedIn: (value: unknown) => string): Properties;
+  /** Takes out what cannot be served, before a reference in it can get the whole resource skipped. */
+  reduce?(properties: Properties, skipPart: SkipPart, skippedIn: SkippedIn): Properties;
   /** Gives the properties as they are recorded, or throws `Skip`. It changes nothing, and may meet pending values. */
   prepare?(properties: Properties, context: PrepareContext): Properties | Promise<Properties>;
   /** At most one call that leaves something behind. Without `read`, it must be safe to repeat. */
@@ -125,20 +128,4 @@ export class NotFound extends Error {
 
 export function physical(id: string | undefined, attributes: Physical["attributes"] = {}, url?: string): Physical {
   return { id: id ?? "", attributes, url };
-}
-
-/** An update leaves alone what it does not name. So a property that left the template is sent with its default. */
-export function withResets(properties: Properties, previous: Properties, defaults: Properties): Properties {
-  const resets = Object.entries(defaults).filter(([name]) => properties[name] == null && previous[name] != null);
-  return { ...properties, ...Object.fromEntries(resets) };
-}
-
-/** The items of `previous` that have no successor with the same key. */
-export function removedItems(previous: unknown, wanted: unknown, keyOf: (item: unknown) => unknown): unknown[] {
-  const kept = new Set(listOf(wanted).map((item) => textOf(keyOf(item))));
-  return listOf(previous).filter((item) => !kept.has(textOf(keyOf(item))));
-}
-
-export function removedKeys(previous: unknown, wanted: unknown): string[] {
-  return Object.keys(recordOf(previous)).filter((key) => !Object.hasOwn(recordOf(wanted), key));
 }
