@@ -1,6 +1,7 @@
 // A template's values are untyped. These read them leniently; the SDK's schemas check them on the way out.
 
 import { createHash } from "node:crypto";
+import { memberAt } from "../core/aws/member-path.ts";
 import { isObject } from "../core/values/json.ts";
 import { sortedBy } from "../core/values/lists.ts";
 
@@ -27,12 +28,7 @@ export function isTrue(value: unknown): boolean {
 
 /** The value at a path of keys. Inherited members, such as `constructor`, do not count. */
 export function dig(value: unknown, ...keys: string[]): unknown {
-  let found = value;
-  for (const key of keys) {
-    if (typeof found !== "object" || found === null || !Object.hasOwn(found, key)) return undefined;
-    found = (found as Properties)[key];
-  }
-  return found;
+  return memberAt(value, keys);
 }
 
 export function words(text = ""): string[] {
@@ -58,6 +54,11 @@ export function withoutNulls(properties: Properties): Properties {
 
 export function mapValues<T>(record: Properties, convert: (value: unknown, key: string) => T): Record<string, T> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value, key)]));
+}
+
+/** Templates write many of the APIs' maps as lists, with the key and the value in two members of each item. */
+export function mapOf(list: unknown, keyMember: string, valueMember: string): Properties {
+  return Object.fromEntries(listOf(list).map((item) => [dig(item, keyMember), dig(item, valueMember)]));
 }
 
 /** Converts each item of a list, or each value of a map. */

@@ -1,9 +1,8 @@
 import { formatArn } from "../../core/aws/arn.ts";
-import { differs, dig, listOf, mapValues, type Properties, pick, recordOf, textOf } from "../values.ts";
+import { differs, dig, mapOf, mapValues, type Properties, pick, recordOf, textOf } from "../values.ts";
 import { standInUri, withServedAccessLog, withServedBody, withServedIntegrations } from "./api-features.ts";
 import { partOf } from "./by-id.ts";
 import { removedKeys, withResets } from "./changes.ts";
-import type { TagTarget } from "./tags.ts";
 import {
   type Context,
   type Physical,
@@ -14,15 +13,11 @@ import {
   type SkippedIn,
 } from "./type.ts";
 
-function describedApi(
-  { ApiId, ApiEndpoint }: Partial<Record<"ApiId" | "ApiEndpoint", string>>,
-  { cloud }: Context,
-): Physical {
-  return physical(ApiId, { ApiId, ApiEndpoint, ExecuteApiArn: formatArn("execute-api", cloud.region, `${ApiId}`) });
-}
+type ApiReply = Partial<Record<"ApiId" | "ApiEndpoint", string>>;
 
-function tagTarget(path: string, { cloud }: Context): TagTarget {
-  return ["http-api", `arn:aws:apigateway:${cloud.region}::/apis/${path}`];
+function describedApi({ ApiId, ApiEndpoint }: ApiReply, { Target }: Properties, { cloud }: Context): Physical {
+  const ExecuteApiArn = formatArn("execute-api", cloud.region, `${ApiId}`);
+  return physical(ApiId, { ApiId, ApiEndpoint, ExecuteApiArn }, Target ? ApiEndpoint : undefined);
 }
 
 const api: ResourceType = {
@@ -35,13 +30,10 @@ const api: ResourceType = {
   prepare: (properties, context) => withServedBody(properties, context, { hasKeys: false }),
   async create({ Tags: _tags, ...properties }, context) {
     const created = await context.cloud.call("http-api", properties.Body ? "ImportApi" : "CreateApi", properties);
-    const described = describedApi(created, context);
-    return { ...described, url: properties.Target ? created.ApiEndpoint : undefined };
+    return describedApi(created, properties, context);
   },
-  async read({ id: ApiId, properties }, context) {
-    const found = await context.cloud.call("http-api", "GetApi", { ApiId });
-    return { ...describedApi(found, context), url: properties.Target ? found.ApiEndpoint : undefined };
-  },
+  read: async ({ id: ApiId, properties }, context) =>
+    describedApi(await context.cloud.call("http-api", "GetApi", { ApiId }), properties, context),
   async update({ id: ApiId, properties }, previous, { cloud }) {
     if (properties.Body)
       return differs(properties.Body, previous.Body) && cloud.call("http-api", "ReimportApi", { ...properties, ApiId });
@@ -50,7 +42,7 @@ const api: ResourceType = {
     const defaults = { Description: "", DisableExecuteApiEndpoint: false };
     return cloud.call("http-api", "UpdateApi", { ...withResets(properties, previous, defaults), ApiId });
   },
-  tagged: ({ id }, context) => tagTarget(id, context),
+  tagged: ({ id }, { cloud }) => ["http-api", `arn:aws:apigateway:${cloud.region}::/apis/${id}`],
   delete: ({ id: ApiId }, { cloud }) => cloud.call("http-api", "DeleteApi", { ApiId }),
 };
 
@@ -60,17 +52,10 @@ export function versionOf(given: unknown): unknown {
 }
 
 function integrationInput(properties: Properties): Properties {
-  const { PayloadFormatVersion: version, ResponseParameters } = properties;
-  const mappings = mapValues(recordOf(ResponseParameters), (status) =>
-    Object.fromEntries(
-      listOf(dig(status, "ResponseParameters")).map((item) => [dig(item, "Destination"), dig(item, "Source")]),
-    ),
-  );
-  return {
-    ...properties,
-    PayloadFormatVersion: versionOf(version),
-    ResponseParameters: ResponseParameters && mappings,
-  };
+  const { PayloadFormatVersion: version, ResponseParameters: byStatus } = properties;
+  const mappingsOf = (status: unknown): Properties => mapOf(dig(status, "ResponseParameters"), "Destination", "Source");
+  const ResponseParameters = byStatus && mapValues(recordOf(byStatus), mappingsOf);
+  return { ...properties, PayloadFormatVersion: versionOf(version), ResponseParameters };
 }
 
 function withServedIntegration(properties: Properties, skipPart: SkipPart, skippedIn?: SkippedIn): Properties {
@@ -145,7 +130,7 @@ const stage: ResourceType = {
     const defaults = { AutoDeploy: false, DefaultRouteSettings: {}, Description: "" };
     return cloud.call("http-api", "UpdateStage", { ...withResets(properties, previous, defaults), StageVariables });
   },
-  tagged: ({ id, scope }, context) => tagTarget(`${scope}/stages/${id}`, context),
+  tagged: ({ id, scope }, { cloud }) => ["http-api", `arn:aws:apigateway:${cloud.region}::/apis/${scope}/stages/${id}`],
   delete: ({ properties }, { cloud }) => cloud.call("http-api", "DeleteStage", pick(properties, "ApiId StageName")),
 };
 

@@ -25,20 +25,14 @@ const role: ResourceType = {
   name: { property: "RoleName", maxLength: 64 },
   replacedBy: "Path",
   standalone: true,
-  create: (properties, { cloud }) =>
-    cloud
-      .call(
-        "iam",
-        "CreateRole",
-        pick(properties, "AssumeRolePolicyDocument Description MaxSessionDuration Path RoleName"),
-      )
-      .then(described),
+  async create(properties, { cloud }) {
+    const input = pick(properties, "AssumeRolePolicyDocument Description MaxSessionDuration Path RoleName");
+    return described(await cloud.call("iam", "CreateRole", input));
+  },
   read: ({ properties }, { cloud }) => cloud.call("iam", "GetRole", properties).then(described),
   async update({ id: RoleName, properties }, previous, { cloud }) {
-    await cloud.call("iam", "UpdateAssumeRolePolicy", {
-      RoleName,
-      PolicyDocument: properties.AssumeRolePolicyDocument,
-    });
+    const PolicyDocument = properties.AssumeRolePolicyDocument;
+    await cloud.call("iam", "UpdateAssumeRolePolicy", { RoleName, PolicyDocument });
     const settings = "Description MaxSessionDuration";
     if (!differs(pick(properties, settings), pick(previous, settings))) return;
     await cloud.call("iam", "UpdateRole", { Description: "", MaxSessionDuration: 3600, ...properties });

@@ -1,7 +1,7 @@
 import { formatArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
 import { fault } from "../template/location.ts";
-import { differs, dig, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
+import { differs, dig, mapOf, type Properties, pick, recordOf, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
 import { withResets } from "./changes.ts";
 import { keepCurrentCode, layersOf, prepareFunction, prepareLayer, storedZip } from "./lambda-code.ts";
@@ -129,11 +129,8 @@ const version: ResourceType = {
   keepsWorking: true,
   async create(properties, { cloud }) {
     // CodeSha256 is left out: it is the digest of a zip that another tool made.
-    const { FunctionArn, Version } = await cloud.call(
-      "lambda",
-      "PublishVersion",
-      pick(properties, "Description FunctionName"),
-    );
+    const input = pick(properties, "Description FunctionName");
+    const { FunctionArn, Version } = await cloud.call("lambda", "PublishVersion", input);
     return physical(FunctionArn, { FunctionArn, Version });
   },
   read: readById("lambda", "GetFunctionConfiguration", "FunctionName"),
@@ -142,9 +139,9 @@ const version: ResourceType = {
 };
 
 function aliasInput(properties: Properties): Properties {
-  const weights = listOf(dig(properties, "RoutingConfig", "AdditionalVersionWeights"));
-  const entries = weights.map((weight) => [dig(weight, "FunctionVersion"), dig(weight, "FunctionWeight")]);
-  return { Description: "", ...properties, RoutingConfig: { AdditionalVersionWeights: Object.fromEntries(entries) } };
+  const weights = dig(properties, "RoutingConfig", "AdditionalVersionWeights");
+  const AdditionalVersionWeights = mapOf(weights, "FunctionVersion", "FunctionWeight");
+  return { Description: "", ...properties, RoutingConfig: { AdditionalVersionWeights } };
 }
 
 const alias: ResourceType = {

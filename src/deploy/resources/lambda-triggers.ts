@@ -1,6 +1,6 @@
 import { parseArn } from "../../core/aws/arn.ts";
 import { unlessMissing } from "../cloud.ts";
-import { type Properties, pick, textOf } from "../values.ts";
+import { type Properties, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
 import { withResets } from "./changes.ts";
 import { layerVersionOf } from "./lambda-functions.ts";
@@ -64,23 +64,23 @@ const permission: ResourceType = {
   delete: ({ properties }, { cloud }) => cloud.call("lambda", "RemovePermission", properties),
 };
 
+function withLayerVersion(properties: Properties): Properties {
+  return { ...properties, ...layerVersionOf(properties.LayerVersionArn) };
+}
+
 const layerPermission: ResourceType = {
   properties: "Action! LayerVersionArn! OrganizationId Principal!",
   attributes: "Id",
   name: { property: "StatementId", maxLength: 100 },
   leaf: true,
   async create(properties, { cloud }) {
-    const input = { ...properties, ...layerVersionOf(properties.LayerVersionArn) };
-    await unlessMissing(cloud.call("lambda", "RemoveLayerVersionPermission", input));
-    await cloud.call("lambda", "AddLayerVersionPermission", input);
+    await unlessMissing(cloud.call("lambda", "RemoveLayerVersionPermission", withLayerVersion(properties)));
+    await cloud.call("lambda", "AddLayerVersionPermission", withLayerVersion(properties));
     const Id = `${properties.LayerVersionArn}#${properties.StatementId}`;
     return physical(Id, { Id });
   },
   delete: ({ properties }, { cloud }) =>
-    cloud.call("lambda", "RemoveLayerVersionPermission", {
-      ...properties,
-      ...layerVersionOf(properties.LayerVersionArn),
-    }),
+    cloud.call("lambda", "RemoveLayerVersionPermission", withLayerVersion(properties)),
 };
 
 const invokeConfig: ResourceType = {
@@ -109,14 +109,11 @@ const url: ResourceType = {
     cloud.call("lambda", "CreateFunctionUrlConfig", urlInput(properties)).then(describedUrl),
   read: ({ properties }, { cloud }) =>
     cloud.call("lambda", "GetFunctionUrlConfig", urlInput(properties)).then(describedUrl),
-  update: ({ properties }, previous, { cloud }) =>
-    cloud.call(
-      "lambda",
-      "UpdateFunctionUrlConfig",
-      urlInput(withResets(properties, previous, { Cors: {}, InvokeMode: "BUFFERED" })),
-    ),
-  delete: ({ properties }, { cloud }) =>
-    cloud.call("lambda", "DeleteFunctionUrlConfig", urlInput(pick(properties, "Qualifier TargetFunctionArn"))),
+  update({ properties }, previous, { cloud }) {
+    const settings = withResets(properties, previous, { Cors: {}, InvokeMode: "BUFFERED" });
+    return cloud.call("lambda", "UpdateFunctionUrlConfig", urlInput(settings));
+  },
+  delete: ({ properties }, { cloud }) => cloud.call("lambda", "DeleteFunctionUrlConfig", urlInput(properties)),
 };
 
 export const TRIGGER_TYPES: ResourceTypes = {

@@ -1,5 +1,5 @@
 import { formatArn, parseArn } from "../../core/aws/arn.ts";
-import { differs, dig, listOf, type Properties, pick, recordOf, textOf } from "../values.ts";
+import { differs, listOf, mapOf, type Properties, pick, recordOf, textOf } from "../values.ts";
 import {
   type Context,
   NotFound,
@@ -28,11 +28,8 @@ async function groupExists(name: unknown, { cloud }: Context): Promise<boolean> 
 }
 
 function setRetention(properties: Properties, { cloud }: Context): Promise<unknown> {
-  return cloud.call(
-    "logs",
-    properties.RetentionInDays == null ? "DeleteRetentionPolicy" : "PutRetentionPolicy",
-    properties,
-  );
+  const operation = properties.RetentionInDays == null ? "DeleteRetentionPolicy" : "PutRetentionPolicy";
+  return cloud.call("logs", operation, properties);
 }
 
 const logGroup: ResourceType = {
@@ -96,14 +93,8 @@ const metricFilter: ResourceType = {
   leaf: true,
   async create(properties, { cloud }) {
     const MetricTransformations = listOf(properties.MetricTransformations).map((transformation) => {
-      const dimensions = listOf(dig(transformation, "Dimensions")).map((item) => [
-        dig(item, "Key"),
-        dig(item, "Value"),
-      ]);
-      return {
-        ...recordOf(transformation),
-        Dimensions: dimensions.length > 0 ? Object.fromEntries(dimensions) : undefined,
-      };
+      const { Dimensions, ...rest } = recordOf(transformation);
+      return listOf(Dimensions).length > 0 ? { ...rest, Dimensions: mapOf(Dimensions, "Key", "Value") } : rest;
     });
     await cloud.call("logs", "PutMetricFilter", { ...properties, MetricTransformations });
     return inGroup(properties.FilterName, properties);

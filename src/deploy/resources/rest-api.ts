@@ -6,7 +6,6 @@ import { API_KEY_TYPES } from "./api-keys.ts";
 import { API_PART_TYPES } from "./api-parts.ts";
 import { partOf } from "./by-id.ts";
 import { accessPatches, apiPatches, replace, stagePatches } from "./rest-api-patches.ts";
-import type { TagTarget } from "./tags.ts";
 import {
   type Context,
   type Physical,
@@ -25,17 +24,10 @@ function endpointOf(restApiId: unknown, { origin }: Context): string {
   return `${origin}/_millrace/rest/${restApiId}`;
 }
 
-function tagTarget(path: string, { cloud }: Context): TagTarget {
-  return ["rest-api", `arn:aws:apigateway:${cloud.region}::/restapis/${path}`];
-}
-
 async function readApi({ id: restApiId }: Pick<Physical, "id">, context: Context): Promise<Physical> {
   const { rootResourceId } = await context.cloud.call("rest-api", "GetRestApi", { restApiId });
-  return physical(restApiId, {
-    RestApiId: restApiId,
-    RootResourceId: rootResourceId,
-    ApiEndpoint: endpointOf(restApiId, context),
-  });
+  const ApiEndpoint = endpointOf(restApiId, context);
+  return physical(restApiId, { RestApiId: restApiId, RootResourceId: rootResourceId, ApiEndpoint });
 }
 
 const restApi: ResourceType = {
@@ -65,7 +57,7 @@ const restApi: ResourceType = {
     ];
     if (patchOperations.length > 0) await cloud.call("rest-api", "UpdateRestApi", { restApiId, patchOperations });
   },
-  tagged: ({ id }, context) => tagTarget(id, context),
+  tagged: ({ id }, { cloud }) => ["rest-api", `arn:aws:apigateway:${cloud.region}::/restapis/${id}`],
   delete: ({ id: restApiId }, { cloud }) => cloud.call("rest-api", "DeleteRestApi", { restApiId }),
 };
 
@@ -113,10 +105,8 @@ const deployment: ResourceType = {
   properties: "DeploymentCanarySettings Description RestApiId! Revision StageDescription StageName",
   attributes: "DeploymentId",
   async create(properties, context) {
-    const input = {
-      ...pick(properties, "Description RestApiId StageName"),
-      variables: dig(properties, "StageDescription", "Variables"),
-    };
+    const variables = dig(properties, "StageDescription", "Variables");
+    const input = { ...pick(properties, "Description RestApiId StageName"), variables };
     const { items = [] } = await context.cloud.call("rest-api", "GetResources", { ...input, limit: MAX_PAGE_SIZE });
     if (items.every(({ resourceMethods = {} }) => Object.keys(resourceMethods).length === 0))
       throw new Skip("Its API has no method that Millrace serves.");
@@ -145,10 +135,8 @@ async function releaseStage(deploymentId: string, key: Properties, { cloud }: Co
 }
 
 function describedStage(properties: Properties, context: Context): Physical {
-  return {
-    ...physical(textOf(properties.StageName), {}, stageUrl(properties, context)),
-    scope: textOf(properties.RestApiId),
-  };
+  const { RestApiId, StageName } = properties;
+  return { ...physical(textOf(StageName), {}, stageUrl(properties, context)), scope: textOf(RestApiId) };
 }
 
 const stage: ResourceType = {
@@ -169,7 +157,10 @@ const stage: ResourceType = {
   },
   configure: ({ properties }, previous, { cloud }) =>
     cloud.call("rest-api", "UpdateStage", { ...properties, patchOperations: stagePatches(properties, previous) }),
-  tagged: ({ id, scope }, context) => tagTarget(`${scope}/stages/${id}`, context),
+  tagged: ({ id, scope }, { cloud }) => [
+    "rest-api",
+    `arn:aws:apigateway:${cloud.region}::/restapis/${scope}/stages/${id}`,
+  ],
   delete: ({ properties }, { cloud }) => cloud.call("rest-api", "DeleteStage", properties),
 };
 
@@ -190,10 +181,8 @@ const account: ResourceType = {
   attributes: "Id",
   name: { property: "Id", maxLength: 128 },
   leaf: true,
-  async create({ Id, CloudWatchRoleArn: value }, { cloud }) {
-    await cloud.call("rest-api", "UpdateAccount", {
-      patchOperations: [{ op: "replace", path: "/cloudwatchRoleArn", value }],
-    });
+  async create({ Id, CloudWatchRoleArn: arn }, { cloud }) {
+    await cloud.call("rest-api", "UpdateAccount", { patchOperations: [replace("/cloudwatchRoleArn", arn)] });
     return physical(textOf(Id), { Id: textOf(Id) });
   },
   // The setting belongs to the account, and other stacks may have made it too.

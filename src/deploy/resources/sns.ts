@@ -129,23 +129,17 @@ const subscription: ResourceType = {
   delete: ({ id: SubscriptionArn }, { cloud }) => cloud.call("sns", "Unsubscribe", { SubscriptionArn }),
 };
 
-const setPolicy: SetPolicy = (TopicArn, policy, { cloud }) =>
-  cloud.call("sns", "SetTopicAttributes", {
-    TopicArn,
-    AttributeName: "Policy",
-    AttributeValue: policy ?? ownerOnlyPolicy(TopicArn),
-  });
+const setPolicy: SetPolicy = (TopicArn, policy, { cloud }) => {
+  const AttributeValue = policy ?? ownerOnlyPolicy(TopicArn);
+  return cloud.call("sns", "SetTopicAttributes", { TopicArn, AttributeName: "Policy", AttributeValue });
+};
 
 /** A topic cannot be without a policy. */
-function ownerOnlyPolicy(topicArn: string): Properties {
+function ownerOnlyPolicy(Resource: string): Properties {
+  const Action = ["SNS:Publish", "SNS:Subscribe"];
   const Condition = { StringEquals: { "AWS:SourceOwner": ACCOUNT_ID } };
-  const statement = {
-    Effect: "Allow",
-    Principal: { AWS: "*" },
-    Action: ["SNS:Publish", "SNS:Subscribe"],
-    Resource: topicArn,
-  };
-  return { Version: "2008-10-17", Statement: [{ ...statement, Condition }] };
+  const Statement = [{ Effect: "Allow", Principal: { AWS: "*" }, Action, Resource, Condition }];
+  return { Version: "2008-10-17", Statement };
 }
 
 export const SNS_TYPES: ResourceTypes = {

@@ -7,9 +7,7 @@ import { type Context, type Physical, physical, type ResourceType, type Resource
 /** What CloudFormation sends for a property that has left the template. A new queue takes larger messages. */
 const DEFAULTS = {
   ContentBasedDeduplication: false,
-
   DelaySeconds: 0,
-
   KmsDataKeyReusePeriodSeconds: 300,
   KmsMasterKeyId: "",
   MaximumMessageSize: 262_144,
@@ -17,7 +15,6 @@ const DEFAULTS = {
   ReceiveMessageWaitTimeSeconds: 0,
   RedriveAllowPolicy: "",
   RedrivePolicy: "",
-
   VisibilityTimeout: 30,
 };
 const SETTINGS = `${Object.keys(DEFAULTS).join(" ")} DeduplicationScope FifoThroughputLimit SqsManagedSseEnabled`;

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { formatArn } from "../../core/aws/arn.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isObject } from "../../core/values/json.ts";
+import type { Operation } from "../cloud.ts";
 import { fault, type Location, locate, originOf, TemplateError } from "../template/location.ts";
 import { parseText } from "../template/parse.ts";
 import { dig, type Properties, pick, recordOf, textOf } from "../values.ts";
@@ -9,7 +10,6 @@ import { readById } from "./by-id.ts";
 import { withResets } from "./changes.ts";
 import {
   type Context,
-  type Deployed,
   type Physical,
   type PrepareContext,
   physical,
@@ -24,31 +24,21 @@ const PLACEHOLDER = /\$\{([^${}]*)\}/g;
 
 /** Leaves the definition in `Definition`: as a map, which knows its lines, or as the text that the user wrote. */
 function prepareMachine(properties: Properties, { resource, inputs }: PrepareContext): Properties {
-  const {
-    DefinitionS3Location: location,
-    DefinitionString,
-    Definition,
-    StateMachineType = "STANDARD",
-    ...rest
-  } = properties;
+  const { DefinitionS3Location: location, DefinitionString, Definition, ...settings } = properties;
+  const { StateMachineType = "STANDARD" } = settings;
   if (Object.keys(pick(properties, "Definition DefinitionS3Location DefinitionString")).length !== 1) {
     throw fault("A state machine needs exactly one definition.");
   }
-  if (location === undefined) return { ...rest, StateMachineType, Definition: Definition ?? DefinitionString };
+  if (location === undefined) return { ...settings, StateMachineType, Definition: Definition ?? DefinitionString };
   if (typeof location !== "string" || location.startsWith("s3://")) {
     throw new Skip("Its definition is in S3. Name a local file instead.");
   }
   const DefinitionFile = resolve(resource.folder, location.replaceAll("\\", "/"));
   const text = inputs.readText(DefinitionFile);
+  const inFile = { ...settings, StateMachineType, DefinitionFile };
   // JSON stays text, as a placeholder in it need not stand inside quotes.
-  if (text.trimStart().startsWith("{")) return { ...rest, StateMachineType, DefinitionFile, Definition: text };
-  return {
-    ...rest,
-    StateMachineType,
-    DefinitionFile,
-    Definition: parseText(text, DefinitionFile),
-    DefinitionYaml: text,
-  };
+  if (text.trimStart().startsWith("{")) return { ...inFile, Definition: text };
+  return { ...inFile, Definition: parseText(text, DefinitionFile), DefinitionYaml: text };
 }
 
 function substitute(text: string, substitutions: unknown, only = /^/): string {
@@ -66,19 +56,14 @@ function definitionText({ Definition, DefinitionFile, DefinitionYaml, Definition
 }
 
 /** Sends the machine's settings, and traces a refused definition back to its line. */
-async function withDefinition<T>(properties: Properties, send: (input: Properties) => Promise<T>): Promise<T> {
+async function send(operation: Operation<"step-functions">, properties: Properties, { cloud }: Context): Promise<void> {
+  const { Definition, DefinitionFile, StateMachineName: name, StateMachineType: type, stateMachineArn } = properties;
   const definition = definitionText(properties);
   const settings = pick(properties, "EncryptionConfiguration LoggingConfiguration RoleArn TracingConfiguration");
   try {
-    return await send({
-      ...settings,
-      definition,
-      name: properties.StateMachineName,
-      type: properties.StateMachineType,
-    });
+    await cloud.call("step-functions", operation, { ...settings, definition, name, type, stateMachineArn });
   } catch (error) {
     if (!(error instanceof Error) || error.name !== "InvalidDefinition") throw error;
-    const { Definition, DefinitionFile } = properties;
     const document =
       originOf(Definition) || !DefinitionFile ? Definition : parseText(definition, textOf(DefinitionFile));
     throw new TemplateError(locatePointer(document, messageOf(error)), messageOf(error), { cause: error });
@@ -97,12 +82,10 @@ function locatePointer(document: unknown, message: string): Location | undefined
   return location;
 }
 
-async function readMachine({ properties }: Pick<Deployed, "properties">, { cloud }: Context): Promise<Physical> {
-  const Arn = formatArn("states", cloud.region, `stateMachine:${properties.StateMachineName}`);
-  const { name, revisionId = "INITIAL" } = await cloud.call("step-functions", "DescribeStateMachine", {
-    stateMachineArn: Arn,
-  });
-  return physical(Arn, { Arn, Name: name, StateMachineRevisionId: revisionId });
+async function readMachine({ StateMachineName }: Properties, { cloud }: Context): Promise<Physical> {
+  const Arn = formatArn("states", cloud.region, `stateMachine:${StateMachineName}`);
+  const { name, revisionId } = await cloud.call("step-functions", "DescribeStateMachine", { stateMachineArn: Arn });
+  return physical(Arn, { Arn, Name: name, StateMachineRevisionId: revisionId ?? "INITIAL" });
 }
 
 const stateMachine: ResourceType = {
@@ -115,17 +98,14 @@ const stateMachine: ResourceType = {
   standalone: true,
   prepare: prepareMachine,
   async create(properties, context) {
-    await withDefinition(properties, (input) => context.cloud.call("step-functions", "CreateStateMachine", input));
-    return readMachine({ properties }, context);
+    await send("CreateStateMachine", properties, context);
+    return readMachine(properties, context);
   },
-  read: readMachine,
-  update: ({ id: stateMachineArn, properties }, previous, { cloud }) =>
-    withDefinition(withResets(properties, previous, DEFAULTS), (input) =>
-      cloud.call("step-functions", "UpdateStateMachine", { ...input, stateMachineArn }),
-    ),
+  read: ({ properties }, context) => readMachine(properties, context),
+  update: ({ id: stateMachineArn, properties }, previous, context) =>
+    send("UpdateStateMachine", { ...withResets(properties, previous, DEFAULTS), stateMachineArn }, context),
   tagged: ({ id }) => ["step-functions", id],
-  delete: ({ id: stateMachineArn }, { cloud }) =>
-    cloud.call("step-functions", "DeleteStateMachine", { stateMachineArn }),
+  delete: ({ id }, { cloud }) => cloud.call("step-functions", "DeleteStateMachine", { stateMachineArn: id }),
 };
 
 const activity: ResourceType = {
@@ -134,12 +114,8 @@ const activity: ResourceType = {
   name: { property: "Name", maxLength: 80 },
   replacedBy: "EncryptionConfiguration",
   standalone: true,
-  async create(properties, { cloud }) {
-    const { activityArn } = await cloud.call(
-      "step-functions",
-      "CreateActivity",
-      pick(properties, "EncryptionConfiguration Name"),
-    );
+  async create({ Tags: _tags, ...properties }, { cloud }) {
+    const { activityArn } = await cloud.call("step-functions", "CreateActivity", properties);
     return physical(activityArn, { Arn: activityArn, Name: textOf(properties.Name) });
   },
   async read({ properties }, { cloud }) {
@@ -155,12 +131,8 @@ const version: ResourceType = {
   properties: "Description Revision StateMachineArn! StateMachineRevisionId",
   attributes: "Arn",
   async create(properties, { cloud }) {
-    const { stateMachineVersionArn: Arn } = await cloud.call(
-      "step-functions",
-      "PublishStateMachineVersion",
-      properties,
-    );
-    return physical(Arn, { Arn });
+    const { stateMachineVersionArn } = await cloud.call("step-functions", "PublishStateMachineVersion", properties);
+    return physical(stateMachineVersionArn, { Arn: stateMachineVersionArn });
   },
   read: readById("step-functions", "DescribeStateMachine", "stateMachineArn"),
   delete: ({ id }, { cloud }) =>
