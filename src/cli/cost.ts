@@ -48,30 +48,20 @@ function describe(report: CostReport): string[] {
   const title = ({ service, region, name }: ResourceCost): string =>
     `${service} ${name}${severalRegions ? ` (${region})` : ""}`;
   const titles = new Map(resources.map((resource) => [resource.arn, title(resource)]));
+  const amounts = (of: Pick<CostReport, "cost" | "monthlyCost">): string[] => [of.cost, of.monthlyCost].map(dollars);
   const rows = resources.flatMap((resource) => [
-    [title(resource), "", "", dollars(resource.cost), dollars(resource.monthlyCost)],
-    ...resource.lines.map((line) => [
-      `  ${line.label}`,
-      figure(line.quantity),
-      line.unit,
-      dollars(line.cost),
-      dollars(line.monthlyCost),
-    ]),
+    [title(resource), "", "", ...amounts(resource)],
+    ...resource.lines.map((line) => [`  ${line.label}`, figure(line.quantity), line.unit, ...amounts(line)]),
   ]);
+  const totals = [
+    ["Total", "", "", ...amounts(report)],
+    ["Total with the free tier", "", "", "", dollars(Math.max(0, monthlyCost - monthlyFreeTier))],
+  ];
   const minute = (time: string): string => time.slice(0, 16).replace("T", " ");
   return [
     `Estimated AWS cost from ${minute(report.from)} to ${minute(report.to)} UTC, at prices of ${report.pricesDate}`,
     "",
-    ...columns(
-      [
-        ["Resource", "Used", "", "So far", "Per month"],
-        ...rows,
-        [],
-        ["Total", "", "", dollars(report.cost), dollars(monthlyCost)],
-        ["Total with the free tier", "", "", "", dollars(Math.max(0, monthlyCost - monthlyFreeTier))],
-      ],
-      "lrlrr",
-    ),
+    ...columns([["Resource", "Used", "", "So far", "Per month"], ...rows, [], ...totals], "lrlrr"),
     "",
     "A month is 30 days at the pace that each resource has kept since its first use.",
     ...advice.flatMap(({ arn, message, monthlySaving }) => [

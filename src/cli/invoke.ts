@@ -13,28 +13,19 @@ export function addInvokeCommand(program: Command): void {
     .argument("<function>", "its logical ID, name or ARN, with :alias or :version if wanted")
     .option("--payload <json|file>", "the event: JSON, a file, or - for standard input", "{}")
     .option("--async", "queue the event, and do not wait for the result");
-  addRemoteFlags(command).action((name: string) => invoke(command, name));
+  addRemoteFlags(command).action(invoke);
 }
 
-async function invoke(command: Command, name: string): Promise<void> {
+async function invoke(name: string, flags: { payload: string; async?: boolean }, command: Command): Promise<void> {
   const { clientConfig, json, connect } = await projectRemoteFrom(command);
-  const flags = command.opts<{ payload: string; async?: boolean }>();
   const Payload = await readPayload(flags.payload);
   const { functionNameOf } = await import("../project/lookup.ts");
   const FunctionName = await functionNameOf(clientConfig, name);
   using cloud = await connect();
-  const reply = await cloud.call("lambda", "Invoke", {
-    FunctionName,
-    Payload,
-    ...(flags.async ? { InvocationType: "Event" } : { LogType: "Tail" }),
-  });
+  const mode = flags.async ? { InvocationType: "Event" } : { LogType: "Tail" };
+  const reply = await cloud.call("lambda", "Invoke", { FunctionName, Payload, ...mode });
 
-  const {
-    StatusCode: statusCode,
-    FunctionError: functionError,
-    ExecutedVersion: executedVersion,
-    DurableExecutionArn: durableExecutionArn,
-  } = reply;
+  const { FunctionError: functionError, DurableExecutionArn: durableExecutionArn } = reply;
   const result = flags.async ? "" : new TextDecoder().decode(reply.Payload);
   const log = Buffer.from(reply.LogResult ?? "", "base64").toString();
   if (functionError) process.exitCode = 1;
@@ -42,9 +33,8 @@ async function invoke(command: Command, name: string): Promise<void> {
     // A streaming function or a custom runtime may answer with anything.
     const parsed = parseJson(result);
     const payload = parsed === undefined ? result : parsed;
-    return console.log(
-      JSON.stringify({ statusCode, functionError, executedVersion, durableExecutionArn, payload, log }),
-    );
+    const head = { statusCode: reply.StatusCode, functionError, executedVersion: reply.ExecutedVersion };
+    return console.log(JSON.stringify({ ...head, durableExecutionArn, payload, log }));
   }
   const accepted = durableExecutionArn ? `Started ${durableExecutionArn}` : "The event is queued.";
   console.error(paint("dim", flags.async ? accepted : log.trimEnd(), process.stderr));

@@ -7,6 +7,8 @@ import { parseDurationMs } from "./flag-values.ts";
 import { paint } from "./paint.ts";
 import { addRemoteFlags, projectRemoteFrom } from "./remote.ts";
 
+type LogsFlags = { follow?: boolean; since?: number; filter?: string; request?: string };
+
 export function addLogsCommand(program: Command): void {
   const command = program
     .command("logs")
@@ -16,17 +18,12 @@ export function addLogsCommand(program: Command): void {
     .option("--since <duration>", "how far to go back, such as 90s or 2h (default: 10m)", parseDurationMs)
     .option("--filter <pattern>", "a filter pattern of CloudWatch Logs")
     .option("--request <id>", "only the lines of one invocation, however long ago");
-  addRemoteFlags(command).action((names: string[]) => printLogs(command, names));
+  addRemoteFlags(command).action(printLogs);
 }
 
-async function printLogs(command: Command, names: string[]): Promise<void> {
+async function printLogs(names: string[], flags: LogsFlags, command: Command): Promise<void> {
   const { json, call, connect } = await projectRemoteFrom(command);
-  const {
-    follow = false,
-    request,
-    since = request ? Number.POSITIVE_INFINITY : 10 * MINUTE_MS,
-    filter,
-  } = command.opts<{ follow?: boolean; since?: number; filter?: string; request?: string }>();
+  const { follow = false, request, since = request ? Number.POSITIVE_INFINITY : 10 * MINUTE_MS, filter } = flags;
   const { tailLogs } = await import("../project/log-tail.ts");
   // Lines carry the server's time, which may have been moved.
   const { now } = await call<{ now: string }>("GET", "/_millrace/clock");

@@ -19,31 +19,26 @@ import { addTraceCommand } from "./trace.ts";
 import { addTuneCommand } from "./tune.ts";
 import { addUpCommand } from "./up.ts";
 
-const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as Record<
-  string,
-  string
->;
+const manifest = readFileSync(packageFile("package.json"), "utf8");
+const { version, description } = JSON.parse(manifest) as { version: string; description: string };
 // The SDK's notice about Node versions is for those who chose the SDK's version, and here that is not the user.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
-const program = new Command("millrace").description(`${description}.`).version(`${version}`);
-const COMMANDS = [
-  addServeCommand,
-  addUpCommand,
-  addDownCommand,
-  addDemoCommand,
-  addStatusCommand,
-  addInvokeCommand,
-  addLogsCommand,
-  addTraceCommand,
-  addTokenCommand,
-  addEnvCommand,
-  addClockCommand,
-  addCostCommand,
-  addTuneCommand,
-  addStoreCommands,
-];
-for (const add of COMMANDS) add(program);
+const program = new Command("millrace").description(`${description}.`).version(version);
+addServeCommand(program);
+addUpCommand(program);
+addDownCommand(program);
+addDemoCommand(program);
+addStatusCommand(program);
+addInvokeCommand(program);
+addLogsCommand(program);
+addTraceCommand(program);
+addTokenCommand(program);
+addEnvCommand(program);
+addClockCommand(program);
+addCostCommand(program);
+addTuneCommand(program);
+addStoreCommands(program);
 
 try {
   await program.parseAsync();

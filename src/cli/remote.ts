@@ -21,6 +21,8 @@ export interface Remote {
   connect(): Promise<RemoteCloud>;
 }
 
+type RemoteFlags = { endpoint: string; region: string; keysFile?: string; json?: boolean };
+
 export function shellRegion(): string {
   return process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || DEFAULT_REGION;
 }
@@ -39,20 +41,12 @@ export function addRemoteFlags(command: Command): Command {
 export function remoteFrom(command: Command): Remote {
   const isNamed = command.getOptionValueSource("endpoint") !== "default" || process.env.MILLRACE_PORT;
   const found = isNamed ? undefined : findServer(process.cwd());
-  const { endpoint, region, keysFile, json } = command.opts<{
-    endpoint: string;
-    region: string;
-    keysFile?: string;
-    json?: boolean;
-  }>();
-  const clientConfig = clientConfigFor(
-    parseHttpUrl(found ?? endpoint, "--endpoint").origin,
-    readKeys(keysFile)[0],
-    region,
-  );
+  const { endpoint, region, keysFile, json = false } = command.opts<RemoteFlags>();
+  const { origin } = parseHttpUrl(found ?? endpoint, "--endpoint");
+  const clientConfig = clientConfigFor(origin, readKeys(keysFile)[0], region);
   return {
     clientConfig,
-    json: json ?? false,
+    json,
     call: (method, path, input) => callServer(clientConfig, method, path, input),
     connect: async () => new (await import("../project/remote-cloud.ts")).RemoteCloud(clientConfig),
   };

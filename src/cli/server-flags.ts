@@ -1,37 +1,23 @@
 import { randomInt } from "node:crypto";
 import { type Command, Option } from "commander";
 import type { ChaosRule, ChaosSettings, Fault } from "../core/chaos.ts";
-import { IAM_MODES, type IamMode } from "../core/config.ts";
-import { LOG_LEVELS, type LogLevel } from "../core/log.ts";
+import { IAM_MODES } from "../core/config.ts";
+import { LOG_LEVELS } from "../core/log.ts";
 import { badOption, type ServerOptions } from "../server/options.ts";
 import { integerIn, readFlagFile } from "./flag-values.ts";
 import { readKeys } from "./keys.ts";
 
 export const DEFAULT_DATA_DIR = "./.millrace";
 
-export interface ServerFlags {
-  port: number;
-  host: string;
-  data?: string;
-  memory?: boolean;
-  database?: string;
+/** Most flags are the library's options as they are. These are the others. */
+interface ServerFlags extends Omit<ServerOptions, "forward" | "inspect" | "chaos"> {
   allowHost?: string[];
   keysFile?: string;
   tlsCert?: string;
   tlsKey?: string;
-  publicUrl?: string;
   forward?: string[];
-  logLevel: LogLevel;
-  iam: IamMode;
-  accountConcurrency: number;
-  cpuLimit: boolean;
-  sandbox: boolean;
-  shardLimits: boolean;
-  tableLimits: boolean;
-  sfnMockConfig?: string;
   inspect?: string;
   inspectPort: number;
-  testControls?: boolean;
   chaos?: boolean;
   chaosSeed?: number;
   chaosRule?: string[];

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import { type FunctionConfiguration, Lambda, LambdaServiceException } from "@aws-sdk/client-lambda";
 import { codeOf, MillraceError } from "../core/errors.ts";
+import { functionNameOf } from "../project/lookup.ts";
 import type { ClientConfig } from "../server/client-settings.ts";
 import { unreachable } from "../wire/call-server.ts";
 
@@ -15,7 +16,6 @@ export interface Plan {
   payload: string;
   memorySizesMb: readonly number[];
   runs: number;
-  onSize(memoryMb: number): void;
 }
 
 export interface TrialCall {
@@ -37,6 +37,7 @@ export interface Trials {
 }
 
 export async function runTrials(config: ClientConfig, plan: Plan): Promise<Trials> {
+  const FunctionName = await functionNameOf(config, plan.name);
   // A retried invocation would run the user's code once more than they asked.
   const lambda = new Lambda({ ...config, maxAttempts: 1 });
   const interrupt = new AbortController();
@@ -48,7 +49,7 @@ export async function runTrials(config: ClientConfig, plan: Plan): Promise<Trial
   process.once("SIGINT", stop).once("SIGTERM", stop);
   let copy: string | undefined;
   try {
-    const { Configuration: original = {}, Code } = await lambda.getFunction({ FunctionName: plan.name });
+    const { Configuration: original = {}, Code } = await lambda.getFunction({ FunctionName });
     copy = await createCopy(lambda, original, await download(config, Code?.Location ?? ""));
     const sizes: SizeTrial[] = [];
     for (const memoryMb of plan.memorySizesMb)
@@ -99,7 +100,7 @@ async function trySize(
   plan: Plan,
   interrupted: AbortSignal,
 ): Promise<SizeTrial> {
-  plan.onSize(memoryMb);
+  if (process.stderr.isTTY) process.stderr.write(`Trying ${memoryMb} MB...\n`);
   await lambda.updateFunctionConfiguration({ FunctionName, MemorySize: memoryMb });
   const runs: TrialCall[] = [];
   while (runs.length <= plan.runs) {

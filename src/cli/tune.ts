@@ -24,28 +24,13 @@ async function tune(command: Command, name: string): Promise<void> {
   const payload = path === undefined ? "{}" : readJsonFile(path, "--payload").text;
   const prices = await pricesFrom(command);
   const { clientConfig, json } = await projectRemoteFrom(command);
-  const [{ runTrials }, { chart, summarize }, { functionNameOf }] = await Promise.all([
-    import("./tune-trials.ts"),
-    import("./tune-result.ts"),
-    import("../project/lookup.ts"),
-  ]);
-  const onSize = (memoryMb: number): void => {
-    if (process.stderr.isTTY) process.stderr.write(`Trying ${memoryMb} MB...\n`);
-  };
-  const trials = await runTrials(clientConfig, {
-    name: await functionNameOf(clientConfig, name),
-    payload,
-    memorySizesMb: memory,
-    runs,
-    onSize,
-  });
+  const { runTrials } = await import("./tune-trials.ts");
+  const { chart, summarize } = await import("./tune-result.ts");
+  const trials = await runTrials(clientConfig, { name, payload, memorySizesMb: memory, runs });
   const result = summarize(trials, prices);
   if (!result) {
-    const failure = trials.sizes.at(-1)?.failure;
-    throw new MillraceError(
-      "FUNCTION_FAILED",
-      `${name} failed at every memory size. Check the payload. It said: ${failure}`,
-    );
+    const said = `It said: ${trials.sizes.at(-1)?.failure}`;
+    throw new MillraceError("FUNCTION_FAILED", `${name} failed at every memory size. Check the payload. ${said}`);
   }
   console.log(json ? JSON.stringify(result) : chart(result).map(printable).join("\n"));
 }

@@ -14,7 +14,7 @@ import { Printer } from "./up-printer.ts";
 
 type Pairs = Record<string, string>;
 
-type Target = Pick<DeployOptions, "clientConfig" | "publicUrl">;
+type DeployTo = (target: Pick<DeployOptions, "clientConfig" | "publicUrl">) => Promise<FirstRun>;
 
 interface FirstRun {
   deployer: Deployer;
@@ -22,16 +22,10 @@ interface FirstRun {
   startedMs: number;
 }
 
-interface UpFlags {
+interface UpFlags extends Pick<DeployOptions, "region" | "ssm" | "stackName" | "configEnv" | "allowDelete" | "strict"> {
   endpoint?: string;
-  region?: string;
   parameter?: Pairs;
-  ssm?: Pairs;
   secret?: Pairs;
-  stackName?: string;
-  configEnv?: string;
-  allowDelete?: boolean;
-  strict?: boolean;
   watch: boolean;
   json?: boolean;
   inspect?: string;
@@ -70,30 +64,23 @@ function pairs(option: Option): Option {
 
 async function up(command: Command, template: string | undefined, serverFlags: readonly Option[]): Promise<void> {
   const flags = command.opts<UpFlags>();
-  const { endpoint, parameter: parameters, secret: secrets, ssm, stackName, configEnv, allowDelete, json } = flags;
+  const { endpoint, parameter: parameters, secret: secrets, ssm, stackName, configEnv, allowDelete, strict } = flags;
   if (endpoint) refuseServerFlags(command, serverFlags);
   const app: AppOptions = { template, parameters, ssm, secrets, stackName, configEnv, region: flags.region };
   const defaultRegion = shellRegion();
   const { CdkProject, Deployer, preview, Reloader } = await import("../project/index.ts");
-  const printer = new Printer(json ?? false);
+  const printer = new Printer(flags.json ?? false);
   const firstReadMs = Date.now();
   const cdkProject = CdkProject.at(template ?? ".", flags.region ?? defaultRegion, (run) =>
     printer.note(`Running ${run}`),
   );
   await cdkProject?.refresh();
-  const { region, functionName } = await preview(app, defaultRegion);
-  if (flags.inspect) command.setOptionValue("inspect", functionName(flags.inspect));
+  const { region, names } = await preview(app, defaultRegion);
+  if (flags.inspect) command.setOptionValue("inspect", names.functionName(flags.inspect));
 
-  const deployTo = async ({ clientConfig, publicUrl }: Target): Promise<FirstRun> => {
-    const options = {
-      ...app,
-      allowDelete,
-      strict: flags.strict,
-      cdkProject,
-      publicUrl,
-      clientConfig: { ...clientConfig, region: defaultRegion },
-    };
-    const deployer = new Deployer(options);
+  const deployTo: DeployTo = async ({ clientConfig, publicUrl }) => {
+    const target = { publicUrl, clientConfig: { ...clientConfig, region: defaultRegion } };
+    const deployer = new Deployer({ ...app, ...target, allowDelete, strict, cdkProject });
     const startedMs = Date.now();
     return { deployer, startedMs, deployment: await deployer.deploy() };
   };
@@ -115,11 +102,7 @@ function refuseServerFlags(command: Command, serverFlags: readonly Option[]): vo
 }
 
 /** The server reports itself healthy only once the app is deployed, so that a script can wait for that. */
-async function serveWith(
-  deployTo: (target: Target) => Promise<FirstRun>,
-  command: Command,
-  region: string,
-): Promise<FirstRun> {
+async function serveWith(deployTo: DeployTo, command: Command, region: string): Promise<FirstRun> {
   let firstRun: FirstRun | undefined;
   const prepare = async ({ endpoint, node: { core } }: Server): Promise<void> => {
     runGuarded(core.log, "leave this server's address for other commands", () =>

@@ -19,12 +19,10 @@ export interface AppPreview {
   /** That of its first stack. */
   region: string;
   names: AppNames;
-  functionName(name: string): string;
 }
 
 /** Reads an app without a server, and so finds most of its faults before one is started. */
 export async function preview(options: AppOptions, defaultRegion: string): Promise<AppPreview> {
   const stacks = await loadApp(options, defaultRegion, new Inputs());
-  const names = new AppNames(stacks);
-  return { region: stacks[0]?.region ?? defaultRegion, names, functionName: (name) => names.functionName(name) };
+  return { region: stacks[0]?.region ?? defaultRegion, names: new AppNames(stacks) };
 }
