@@ -62,11 +62,7 @@ export class AppNames {
 
   #resolve(given: string, fits: (type: string) => boolean, kind: string): string {
     if (parseArn(given)) return given;
-    const stacks = this.#stacks.map(({ name, resources }) => ({
-      name,
-      resources: resources.filter(({ type }) => fits(type)),
-    }));
-    const found = matchByLogicalId(given, stacks);
+    const found = matchByLogicalId(given, this.#stacks, fits);
     if (found && !RESOURCE_TYPES.get(found.type)?.name) {
       throw new MillraceError(
         "UNKNOWN_NAME",
@@ -74,10 +70,10 @@ export class AppNames {
       );
     }
     if (found) return found.name ?? given;
-    const spellings = stacks.flatMap((stack) =>
-      stack.resources.flatMap(({ logicalId, name = logicalId }) => {
+    const spellings = this.#stacks.flatMap((stack) =>
+      stack.resources.flatMap(({ logicalId, type, name = logicalId }) => {
         const short = withoutCdkHash(logicalId);
-        return [short, logicalId, `${stack.name}.${short}`, name];
+        return fits(type) ? [short, logicalId, `${stack.name}.${short}`, name] : [];
       }),
     );
     const near = spellings.includes(given) ? undefined : spellings.find((spelling) => isNear(given, spelling));

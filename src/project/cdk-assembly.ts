@@ -23,15 +23,13 @@ export function loadAssembly(folder: string, shared: Shared, depth = 0): Stack[]
   if (missing.length > 0) {
     throw new TemplateError(at, `The app looks up values that cdk.context.json lacks: ${missing.join(", ")}.`);
   }
-  const artifacts = Object.entries(recordOf(manifest.artifacts));
-  const ordered = dependencyOrder(
-    new Map(artifacts.map(([id, artifact]) => [id, { id, artifact: recordOf(artifact) }])),
-    ({ artifact }) => listOf(artifact.dependencies).map(textOf),
-    () => at,
-  );
+  const artifacts = Object.entries(recordOf(manifest.artifacts)).map(([id, artifact]) => {
+    const dependsOn = listOf(dig(artifact, "dependencies")).map(textOf);
+    return [id, { id, artifact: recordOf(artifact), dependsOn, location: at }] as const;
+  });
 
   const assets = new Map<string, string>();
-  return ordered.flatMap(({ id, artifact }) => {
+  return dependencyOrder(new Map(artifacts)).flatMap(({ id, artifact }) => {
     const path = (name: string): string => resolve(folder, textOf(dig(artifact, "properties", name)));
     if (artifact.type === "cdk:cloud-assembly") return loadAssembly(path("directoryName"), shared, depth + 1);
     if (artifact.type === "cdk:asset-manifest") readAssets(path("file"), shared.inputs, assets);

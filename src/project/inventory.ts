@@ -53,16 +53,12 @@ export async function readInventory(cloud: RemoteCloud) {
       skipped,
       urls: Object.fromEntries(resources.flatMap(({ logicalId, url }) => (url ? [[logicalId, url]] : []))),
     })),
-    functions: await pageOf(
-      Functions,
-      NextMarker,
-      ({ FunctionName = "", Runtime = "", MemorySize = 0, Timeout = 0 }) => ({
-        name: FunctionName,
-        runtime: Runtime,
-        memoryMb: MemorySize,
-        timeoutSeconds: Timeout,
-      }),
-    ),
+    functions: await pageOf(Functions, NextMarker, (item) => ({
+      name: item.FunctionName ?? "",
+      runtime: item.Runtime ?? "",
+      memoryMb: item.MemorySize ?? 0,
+      timeoutSeconds: item.Timeout ?? 0,
+    })),
     durableFunctions: await pageOf(
       Functions?.filter(({ DurableConfig }) => DurableConfig),
       NextMarker,

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { MillraceError } from "../core/errors.ts";
 import { unlessMissing } from "../deploy/cloud.ts";
 import { dig, textOf } from "../deploy/values.ts";
-import { findDeployed } from "./lookup.ts";
+import { readStacks } from "./engine-client.ts";
+import { matchByLogicalId } from "./lookup.ts";
 import type { RemoteCloud } from "./remote-cloud.ts";
 
 const POLL_MS = 300;
@@ -25,52 +26,42 @@ export interface TailOptions {
   follow: boolean;
 }
 
-export async function* tailLogs(
-  cloud: RemoteCloud,
-  { names, sinceMs, filterPattern, follow }: TailOptions,
-): AsyncGenerator<LogLine> {
-  const named = [...new Set(await Promise.all(names.map((name) => groupOf(cloud, name))))];
-  const readers = new Map<string, GroupReader>();
+export async function* tailLogs(cloud: RemoteCloud, options: TailOptions): AsyncGenerator<LogLine> {
+  const named = [...new Set(await Promise.all(options.names.map((name) => groupOf(cloud, name))))];
+  const readers = new Map<string, () => AsyncGenerator<LogLine>>();
   for (;;) {
     const groups = named.length > 0 ? named : await allGroups(cloud);
     for (const group of groups) {
-      if (!readers.has(group)) readers.set(group, new GroupReader(cloud, group, sinceMs, filterPattern));
+      if (!readers.has(group)) readers.set(group, groupReader(cloud, group, options));
     }
-    yield* merged([...readers.values()].map((reader) => reader.newLines()));
-    if (!follow) return;
+    yield* merged([...readers.values()].map((newLines) => newLines()));
+    if (!options.follow) return;
     await sleep(POLL_MS);
   }
 }
 
-class GroupReader {
-  readonly #cloud: RemoteCloud;
-  readonly #query: { logGroupName: string; filterPattern: string | undefined };
+/** Each call of the result gives the lines that are new since the last. */
+function groupReader(cloud: RemoteCloud, logGroup: string, options: TailOptions): () => AsyncGenerator<LogLine> {
   /** The time of each line that the overlap will bring again, by its id. */
-  readonly #seen = new Map<string, number>();
-  #startMs: number;
+  const seen = new Map<string, number>();
+  let startMs = options.sinceMs;
 
-  constructor(cloud: RemoteCloud, logGroupName: string, startMs: number, filterPattern: string | undefined) {
-    this.#cloud = cloud;
-    this.#query = { logGroupName, filterPattern };
-    this.#startMs = startMs;
-  }
-
-  async *newLines(): AsyncGenerator<LogLine> {
-    const query = { ...this.#query, startTime: this.#startMs };
+  return async function* () {
+    const query = { logGroupName: logGroup, filterPattern: options.filterPattern, startTime: startMs };
     let nextToken: string | undefined;
     do {
       // A function's group appears with its first line.
-      const page = await unlessMissing(this.#cloud.call("logs", "FilterLogEvents", { ...query, nextToken }));
+      const page = await unlessMissing(cloud.call("logs", "FilterLogEvents", { ...query, nextToken }));
       for (const { eventId = "", timestamp = 0, logStreamName = "", message = "" } of page?.events ?? []) {
-        if (this.#seen.has(eventId)) continue;
-        this.#seen.set(eventId, timestamp);
-        this.#startMs = Math.max(this.#startMs, timestamp - OVERLAP_MS);
-        yield { timestamp, logGroup: query.logGroupName, logStream: logStreamName, message };
+        if (seen.has(eventId)) continue;
+        seen.set(eventId, timestamp);
+        startMs = Math.max(startMs, timestamp - OVERLAP_MS);
+        yield { timestamp, logGroup, logStream: logStreamName, message };
       }
-      for (const [id, timestamp] of this.#seen) if (timestamp < this.#startMs) this.#seen.delete(id);
+      for (const [id, timestamp] of seen) if (timestamp < startMs) seen.delete(id);
       nextToken = page?.nextToken;
     } while (nextToken);
-  }
+  };
 }
 
 /** Merges streams that are each in order of time. */
@@ -102,17 +93,11 @@ async function allGroups(cloud: RemoteCloud): Promise<string[]> {
 
 async function groupOf(cloud: RemoteCloud, name: string): Promise<string> {
   const types = ["AWS::Lambda::Function", "AWS::StepFunctions::StateMachine", "AWS::Logs::LogGroup"];
-  const record = await findDeployed(cloud.config, name, types);
+  const record = matchByLogicalId(name, await readStacks(cloud.config), (type) => types.includes(type));
   if (record?.type === "AWS::Logs::LogGroup") return record.id;
   if (record?.type === "AWS::StepFunctions::StateMachine") {
-    const arn = dig(
-      record.properties,
-      "LoggingConfiguration",
-      "Destinations",
-      "0",
-      "CloudWatchLogsLogGroup",
-      "LogGroupArn",
-    );
+    const destination = dig(record.properties, "LoggingConfiguration", "Destinations", "0");
+    const arn = dig(destination, "CloudWatchLogsLogGroup", "LogGroupArn");
     if (arn === undefined) throw new MillraceError("NO_LOGS", `The state machine ${name} has logging turned off.`);
     return textOf(arn).split(":")[6] ?? "";
   }

@@ -1,6 +1,5 @@
 // Finds deployed resources by the logical IDs that users know them by.
 import { MillraceError } from "../core/errors.ts";
-import type { ResourceRecord } from "../deploy/engine/state.ts";
 import type { ClientConfig } from "../server/client-settings.ts";
 import { readStacks } from "./engine-client.ts";
 
@@ -9,13 +8,14 @@ export function withoutCdkHash(logicalId: string): string {
 }
 
 /** `name` is a logical ID or `Stack.LogicalId`. The hash that the CDK adds to an ID may be left out. */
-export function matchByLogicalId<T extends { logicalId: string }>(
+export function matchByLogicalId<T extends { logicalId: string; type: string }>(
   name: string,
   stacks: readonly { name: string; resources: T[] }[],
+  fits: (type: string) => boolean,
 ): T | undefined {
-  const all = stacks.flatMap((stack) =>
-    stack.resources.map((resource) => ({ resource, label: `${stack.name}.${resource.logicalId}` })),
-  );
+  const all = stacks
+    .flatMap((stack) => stack.resources.map((resource) => ({ resource, label: `${stack.name}.${resource.logicalId}` })))
+    .filter(({ resource }) => fits(resource.type));
   const named = (shorten: (label: string) => string): typeof all =>
     all.filter(({ label }) => shorten(label) === name || shorten(label).endsWith(`.${name}`));
   const exact = named((label) => label);
@@ -27,18 +27,6 @@ export function matchByLogicalId<T extends { logicalId: string }>(
 /** What Lambda calls a function that a user named by its logical ID, name or ARN, with or without a qualifier. */
 export async function functionNameOf(server: ClientConfig, given: string): Promise<string> {
   const [logicalId = "", ...qualifier] = given.split(":");
-  const deployed = await findDeployed(server, logicalId, ["AWS::Lambda::Function"]);
+  const deployed = matchByLogicalId(logicalId, await readStacks(server), (type) => type === "AWS::Lambda::Function");
   return [deployed?.id ?? logicalId, ...qualifier].join(":");
-}
-
-export async function findDeployed(
-  server: ClientConfig,
-  name: string,
-  types: readonly string[],
-): Promise<ResourceRecord | undefined> {
-  const stacks = await readStacks(server);
-  return matchByLogicalId(
-    name,
-    stacks.map((stack) => ({ ...stack, resources: stack.resources.filter(({ type }) => types.includes(type)) })),
-  );
 }

@@ -24,20 +24,16 @@ export function* referencesIn(node: unknown, around?: Location): Generator<Refer
 }
 
 /** Sorts items so that each follows what it needs. Otherwise they keep their order. */
-export function dependencyOrder<T>(
-  items: ReadonlyMap<string, T>,
-  needs: (item: T) => readonly string[],
-  locationOf: (item: T) => Location | undefined,
-): T[] {
+export function dependencyOrder<T extends Pick<Resource, "dependsOn" | "location">>(items: Map<string, T>): T[] {
   const ordered = new Map<string, T>();
   const visit = (name: string, path: readonly string[]): void => {
     const item = items.get(name);
     if (item === undefined || ordered.has(name)) return;
     if (path.includes(name)) {
       const circle = [...path.slice(path.indexOf(name)), name].join(" > ");
-      throw new TemplateError(locationOf(item), `These depend on each other in a circle: ${circle}.`);
+      throw new TemplateError(item.location, `These depend on each other in a circle: ${circle}.`);
     }
-    for (const needed of needs(item)) visit(needed, [...path, name]);
+    for (const needed of item.dependsOn) visit(needed, [...path, name]);
     ordered.set(name, item);
   };
   for (const name of items.keys()) visit(name, []);
@@ -53,12 +49,7 @@ export function orderResources(resources: readonly Resource[]): Resource[] {
     const referred = [...referencesIn(resource.properties)].map(({ logicalId }) => logicalId);
     byId.set(resource.logicalId, { ...resource, dependsOn: [...new Set([...resource.dependsOn, ...referred])] });
   }
-  const ordered = dependencyOrder(
-    byId,
-    ({ dependsOn }) => dependsOn,
-    ({ location }) => location,
-  );
-  return withDeploymentsLast(ordered);
+  return withDeploymentsLast(dependencyOrder(byId));
 }
 
 /** An API's deployment freezes what is there. AWS works in parallel, so templates get by without naming all of that. */
