@@ -31,6 +31,11 @@ export function dig(value: unknown, ...keys: string[]): unknown {
   return memberAt(value, keys);
 }
 
+/** CloudFormation capitalises the names that API Gateway does not. */
+export function lowerFirst(name: string): string {
+  return name.charAt(0).toLowerCase() + name.slice(1);
+}
+
 export function words(text = ""): string[] {
   return text.split(/\s+/).filter(Boolean);
 }

@@ -1,4 +1,4 @@
-import { dig, listOf, mapValues, type Properties, recordOf, without } from "../values.ts";
+import { dig, listOf, lowerFirst, mapValues, type Properties, recordOf, without } from "../values.ts";
 import { readById } from "./by-id.ts";
 import { remove, replace, replacements } from "./rest-api-patches.ts";
 import { physical, type ResourceType, type ResourceTypes } from "./type.ts";
@@ -39,9 +39,7 @@ function planPatches(
 ): Properties[] {
   const members = (name: string, settings: unknown): Properties[] => [
     remove(`/${name}`),
-    ...Object.entries(recordOf(settings)).map(([key, value]) =>
-      replace(`/${name}/${key.charAt(0).toLowerCase()}${key.slice(1)}`, value),
-    ),
+    ...Object.entries(recordOf(settings)).map(([key, value]) => replace(`/${name}/${lowerFirst(key)}`, value)),
   ];
   const addStage = (stage: unknown): Properties[] => [
     { op: "add", path: "/apiStages", value: stageKeyOf(stage) },

@@ -1,5 +1,5 @@
 // REST APIs and their stages change by patch operations, which these make from a template's properties.
-import { differs, dig, listOf, type Properties, recordOf, textOf } from "../values.ts";
+import { differs, dig, listOf, lowerFirst, type Properties, recordOf, textOf } from "../values.ts";
 import { removedItems, removedKeys } from "./changes.ts";
 
 const METHOD_SETTING_PATHS = {
@@ -71,5 +71,5 @@ export function stagePatches(properties: Properties, previous: Properties): Prop
 export function replacements(properties: Properties, previous: Properties, defaults: Properties): Properties[] {
   return Object.entries(defaults)
     .filter(([name]) => differs(properties[name], previous[name]))
-    .map(([name, value]) => replace(`/${name.charAt(0).toLowerCase()}${name.slice(1)}`, properties[name] ?? value));
+    .map(([name, value]) => replace(`/${lowerFirst(name)}`, properties[name] ?? value));
 }

@@ -29,16 +29,14 @@ const KINDS = {
 export function expandApis(declared: readonly Resource[], expansion: Expansion): void {
   const apis = new Map(declared.map((api) => [api.logicalId, { api, events: [] as ApiEvent[] }]));
   for (const event of expansion.apiEvents) {
-    const { implicitId, idProperty } = KINDS[event.kind];
+    const { implicitId, idProperty, plainType } = KINDS[event.kind];
     const named = event.properties[idProperty];
     const logicalId = named === undefined ? implicitId : textOf(dig(named, "Ref") ?? named);
     if (logicalId === implicitId && !apis.has(logicalId)) {
       apis.set(logicalId, { api: implicitApi(event, expansion), events: [] });
     }
     const entry = apis.get(logicalId);
-    const plain = expansion.resources.find(
-      (one) => one.logicalId === logicalId && one.type === KINDS[event.kind].plainType,
-    );
+    const plain = expansion.resources.find((one) => one.logicalId === logicalId && one.type === plainType);
     if (plain) plain.warnings = [...(plain.warnings ?? []), addsNoRoute(event)];
     else if (entry?.api.type === `AWS::Serverless::${event.kind}`) entry.events.push(event);
     else {
@@ -55,15 +53,10 @@ export function expandApis(declared: readonly Resource[], expansion: Expansion):
       expand({ ...api, skipReason: "Its definition is in S3. Name a local file instead." }, {}, expansion, events);
       continue;
     }
-    const definition = withSchemes(
-      withEvents(definitionOf(api, expansion), api, events, expansion),
-      api,
-      expansion.context.region,
-    );
-    const warnings = [
-      ...(api.warnings ?? []),
-      ...events.filter((event) => !hasRoute(definition, event)).map(addsNoRoute),
-    ];
+    const routed = withEvents(definitionOf(api, expansion), api, events, expansion);
+    const definition = withSchemes(routed, api, expansion.context.region);
+    const unrouted = events.filter((event) => !hasRoute(definition, event));
+    const warnings = [...(api.warnings ?? []), ...unrouted.map(addsNoRoute)];
     expand({ ...api, warnings }, definition, expansion, events);
     skipDomain(api, expansion);
   }

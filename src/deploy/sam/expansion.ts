@@ -28,6 +28,9 @@ export interface ApiEvent extends SamEvent {
   kind: "Api" | "HttpApi";
 }
 
+/** Turns an API into plain resources, once its events are written into its definition. */
+export type ExpandApi = (api: Resource, definition: Properties, expansion: Expansion, events: ApiEvent[]) => void;
+
 /** Collects the plain resources that SAM's resources stand for. Their logical IDs are SAM's, as templates use them. */
 export class Expansion {
   readonly context: SamContext;
@@ -46,19 +49,14 @@ export class Expansion {
 
   /** Adds the resource that takes the place of `source`. */
   replace(source: Resource, type: string, properties: Properties, more: Partial<Resource> = {}): void {
-    this.resources.push({
-      ...source,
-      type,
-      properties: withOriginOf(source.properties, withoutNulls(properties)),
-      ...more,
-    });
+    const placed = withOriginOf(source.properties, withoutNulls(properties));
+    this.resources.push({ ...source, type, properties: placed, ...more });
   }
 
   /** Adds a further resource, which has the deletion policies of `source`, and its logical ID with a suffix. */
   add(source: Resource, suffix: string, type: string, properties: Properties, more: Partial<Resource> = {}): string {
     const logicalId = `${source.logicalId}${suffix}`;
-    const own = { logicalId, metadata: {}, warnings: [] };
-    this.replace(source, type, properties, { ...own, ...more });
+    this.replace(source, type, properties, { logicalId, metadata: {}, warnings: [], ...more });
     return logicalId;
   }
 
@@ -72,18 +70,9 @@ export class Expansion {
   /** Gives the role's ARN. `roles.ts` adds its policies. It waits for nothing, as its source may wait for it. */
   addRole(source: Resource, service: string, Tags?: Properties[]): Properties {
     const Statement = [{ Effect: "Allow", Principal: { Service: [service] }, Action: ["sts:AssumeRole"] }];
-    const logicalId = this.add(
-      source,
-      "Role",
-      "AWS::IAM::Role",
-      {
-        AssumeRolePolicyDocument: source.properties.AssumeRolePolicyDocument ?? { Version: "2012-10-17", Statement },
-        Path: source.properties.RolePath,
-        Tags,
-      },
-      { dependsOn: [] },
-    );
-    return getAtt(logicalId, "Arn");
+    const { AssumeRolePolicyDocument: trust, RolePath: Path } = source.properties;
+    const role = { AssumeRolePolicyDocument: trust ?? { Version: "2012-10-17", Statement }, Path, Tags };
+    return getAtt(this.add(source, "Role", "AWS::IAM::Role", role, { dependsOn: [] }), "Arn");
   }
 }
 

@@ -102,12 +102,8 @@ function expandAlias(source: Resource, expansion: Expansion): string | undefined
   });
   if (shiftsTraffic(properties)) {
     const skipped = { skipReason: "Millrace shifts all traffic to a new version at once." };
-    expansion.addOnce(
-      { ...source, logicalId: "Serverless" },
-      "DeploymentApplication",
-      "AWS::CodeDeploy::Application",
-      skipped,
-    );
+    const shared = { ...source, logicalId: "Serverless" };
+    expansion.addOnce(shared, "DeploymentApplication", "AWS::CodeDeploy::Application", skipped);
     expansion.addOnce(source, "DeploymentGroup", "AWS::CodeDeploy::DeploymentGroup", skipped);
   }
   expansion.shorthands.set(`${logicalId}.Version`, version).set(`${logicalId}.Alias`, alias);
@@ -135,9 +131,6 @@ export function expandLayer(source: Resource, expansion: Expansion): void {
     LayerName: properties.LayerName ?? source.logicalId,
     Content: properties.ContentUri,
   };
-  const retained = textOf(properties.RetentionPolicy ?? source.deletionPolicy).toLowerCase() !== "delete";
-  expansion.replace(source, "AWS::Lambda::LayerVersion", layer, {
-    retainOnDelete: retained,
-    retainOnReplace: retained,
-  });
+  const kept = textOf(properties.RetentionPolicy ?? source.deletionPolicy).toLowerCase() !== "delete";
+  expansion.replace(source, "AWS::Lambda::LayerVersion", layer, { retainOnDelete: kept, retainOnReplace: kept });
 }

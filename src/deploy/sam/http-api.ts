@@ -1,19 +1,14 @@
 import { isObject } from "../../core/values/json.ts";
 import { ref } from "../template/intrinsics.ts";
 import { checkKeys } from "../template/location.ts";
-import type { Resource } from "../template/stack.ts";
-import { dig, isTrue, type Properties, pick, recordOf, textOf, words } from "../values.ts";
-import type { ApiEvent, Expansion } from "./expansion.ts";
+import { dig, isTrue, lowerFirst, type Properties, pick, recordOf, textOf, words } from "../values.ts";
+import type { ApiEvent, ExpandApi } from "./expansion.ts";
 import { routeKeyOf, withAuth } from "./openapi.ts";
 
 const CORS = "x-amazon-apigateway-cors";
+const CORS_SETTINGS = "AllowCredentials AllowHeaders AllowMethods AllowOrigins ExposeHeaders MaxAge";
 
-export function expandHttpApi(
-  api: Resource,
-  definition: Properties,
-  expansion: Expansion,
-  events: readonly ApiEvent[],
-): void {
+export const expandHttpApi: ExpandApi = (api, definition, expansion, events) => {
   const { properties, logicalId } = api;
   const { StageName = "$default", Name } = properties;
   const Tags = properties.DefinitionUri ? undefined : { ...recordOf(properties.Tags), "httpapi:createdBy": "SAM" };
@@ -37,7 +32,7 @@ export function expandHttpApi(
     AutoDeploy: true,
   });
   expansion.shorthands.set(`${logicalId}.Stage`, stage).set(`${logicalId}Stage`, stage);
-}
+};
 
 /** What a route's event says wins over what the API says of the route. */
 function routeSettings(ofApi: Properties, events: readonly ApiEvent[]): Properties {
@@ -52,14 +47,6 @@ function routeSettings(ofApi: Properties, events: readonly ApiEvent[]): Properti
 
 function httpCors(configuration: unknown): Properties | undefined {
   if (!isObject(configuration)) return isTrue(configuration) ? { allowOrigins: ["*"] } : undefined;
-  checkKeys(
-    configuration,
-    words("AllowCredentials AllowHeaders AllowMethods AllowOrigins ExposeHeaders MaxAge"),
-    "CorsConfiguration",
-  );
-  const entries = Object.entries(configuration).map(([key, value]) => [
-    key.charAt(0).toLowerCase() + key.slice(1),
-    value,
-  ]);
-  return Object.fromEntries(entries);
+  checkKeys(configuration, words(CORS_SETTINGS), "CorsConfiguration");
+  return Object.fromEntries(Object.entries(configuration).map(([key, value]) => [lowerFirst(key), value]));
 }

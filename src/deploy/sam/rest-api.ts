@@ -1,23 +1,18 @@
 import { getAtt, ref } from "../template/intrinsics.ts";
 import { TemplateError } from "../template/location.ts";
-import type { Resource } from "../template/stack.ts";
-import { dig, isTrue, listOf, type Properties, pick, textOf } from "../values.ts";
+import { dig, isTrue, listOf, pick, textOf } from "../values.ts";
 import { withResourcePolicy } from "./auth-policy.ts";
-import type { ApiEvent, Expansion } from "./expansion.ts";
+import type { ExpandApi } from "./expansion.ts";
 import { withAuth } from "./openapi.ts";
 import { withGatewayResponses, withRestCors } from "./rest-responses.ts";
 import { addUsagePlan } from "./rest-usage-plans.ts";
 import { withModels } from "./rest-validation.ts";
 
-export function expandRestApi(
-  api: Resource,
-  definition: Properties,
-  expansion: Expansion,
-  events: readonly ApiEvent[],
-): void {
+export const expandRestApi: ExpandApi = (api, definition, expansion, events) => {
   const { properties, logicalId } = api;
   const { StageName, EndpointConfiguration: endpoint } = properties;
   if (StageName === undefined) throw new TemplateError(api.location, `${logicalId} needs a StageName.`);
+  const guarded = withAuth(withRestCors(withModels(definition, api, events), properties.Cors), api);
   expansion.replace(api, "AWS::ApiGateway::RestApi", {
     ...pick(properties, "ApiKeySourceType Description DisableExecuteApiEndpoint MinimumCompressionSize Name Policy"),
     Tags: isTrue(properties.PropagateTags) ? properties.Tags : undefined,
@@ -25,14 +20,7 @@ export function expandRestApi(
       Types: [dig(endpoint, "Type") ?? (dig(endpoint, "VPCEndpointIds") ? "PRIVATE" : endpoint)],
     },
     BinaryMediaTypes: listOf(properties.BinaryMediaTypes).map((type) => textOf(type).replaceAll("~1", "/")),
-    Body: withGatewayResponses(
-      withResourcePolicy(
-        withAuth(withRestCors(withModels(definition, api, events), properties.Cors), api),
-        api,
-        events,
-      ),
-      properties.GatewayResponses,
-    ),
+    Body: withGatewayResponses(withResourcePolicy(guarded, api, events), properties.GatewayResponses),
   });
   const RestApiId = ref(logicalId);
   const deployment = expansion.add(api, "Deployment", "AWS::ApiGateway::Deployment", {
@@ -48,4 +36,4 @@ export function expandRestApi(
   // SAM leaves the name out of the stage's ID where it is a parameter.
   expansion.shorthands.set(`${logicalId}Stage`, stage);
   addUsagePlan(api, stage, expansion);
-}
+};

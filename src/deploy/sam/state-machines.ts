@@ -28,13 +28,9 @@ export function expandStateMachine(source: Resource, expansion: Expansion): void
 
 function expandAlias(source: Resource, expansion: Expansion): string {
   const { logicalId, properties } = source;
-  const version = expansion.add(
-    source,
-    "Version",
-    "AWS::StepFunctions::StateMachineVersion",
-    { StateMachineArn: ref(logicalId) },
-    { retainOnDelete: source.retainOnDelete || !source.deletionPolicy, retainOnReplace: true },
-  );
+  const machine = { StateMachineArn: ref(logicalId) };
+  const retained = { retainOnDelete: source.retainOnDelete || !source.deletionPolicy, retainOnReplace: true };
+  const version = expansion.add(source, "Version", "AWS::StepFunctions::StateMachineVersion", machine, retained);
   return expansion.add(source, `Alias${textOf(properties.AutoPublishAlias)}`, "AWS::StepFunctions::StateMachineAlias", {
     Name: properties.AutoPublishAlias,
     RoutingConfiguration: [{ StateMachineVersionArn: ref(version), Weight: 100 }],

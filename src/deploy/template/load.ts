@@ -101,13 +101,8 @@ export function readTemplate(template: Properties, source: TemplateContext): Con
     if (missing) throw new TemplateError(location, `${logicalId} depends on ${missing}, which is not a resource.`);
   }
 
-  const linked = resources.map((resource) => ({
-    ...resource,
-    properties: recordOf(link(resource.properties, resource)),
-  }));
-
   return {
-    resources: linked,
+    resources: resources.map((one) => ({ ...one, properties: recordOf(link(one.properties, one)) })),
     outputs: readOutputs(section("Outputs"), scope).map((output) => ({ ...output, value: link(output.value, output) })),
   };
 }

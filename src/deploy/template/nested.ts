@@ -4,7 +4,7 @@ import { dig, listOf, mapValues, type Properties, recordOf, textOf } from "../va
 import { evaluate, getAtt, isPending, ref, type Scope } from "./intrinsics.ts";
 import { fault, located } from "./location.ts";
 import { orderResources } from "./order.ts";
-import type { Output, Resource } from "./stack.ts";
+import type { Resource, Stack } from "./stack.ts";
 
 /** Marks a reference to a parameter whose value is pending in the parent. No logical ID can start so. */
 export const FROM_PARENT = "^";
@@ -14,10 +14,7 @@ const LOCATION_PROPERTY: Record<string, string> = {
   "AWS::Serverless::Application": "Location",
 };
 
-export interface Contents {
-  resources: Resource[];
-  outputs: Output[];
-}
+export type Contents = Pick<Stack, "resources" | "outputs">;
 
 export type LoadChild = (file: string, logicalId: string, parameters: Properties) => Contents;
 

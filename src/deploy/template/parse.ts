@@ -81,10 +81,8 @@ export function parseText(written: string, file: string): unknown {
   function untagged(node: Node, depth: number, place: Place): unknown {
     if (isScalar(node)) return scalarValue(node, place);
     if (isSeq<Node>(node)) {
-      return placed(
-        node.items.map((item) => convert(item, depth + 1, place)),
-        node,
-      );
+      const items = node.items.map((item) => convert(item, depth + 1, place));
+      return placed(items, node);
     }
     if (!isMap<Node | null, Node | null>(node)) throw refuse(node, "This is neither a value, a list nor a map.");
     const keyLines = new Map<string, number>();
