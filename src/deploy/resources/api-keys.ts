@@ -1,6 +1,7 @@
 import { dig, listOf, lowerFirst, mapValues, type Properties, recordOf, without } from "../values.ts";
 import { readById } from "./by-id.ts";
 import { remove, replace, replacements } from "./rest-api-patches.ts";
+import { gatewayTarget } from "./tags.ts";
 import { physical, type ResourceType, type ResourceTypes } from "./type.ts";
 
 const apiKey: ResourceType = {
@@ -24,7 +25,7 @@ const apiKey: ResourceType = {
         Name: "",
       }),
     }),
-  tagged: ({ id }, { cloud }) => ["rest-api", `arn:aws:apigateway:${cloud.region}::/apikeys/${id}`],
+  tagged: ({ id }, { cloud }) => gatewayTarget("rest-api", `apikeys/${id}`, cloud),
   delete: ({ id }, { cloud }) => cloud.call("rest-api", "DeleteApiKey", { apiKey: id }),
 };
 
@@ -73,7 +74,7 @@ const usagePlan: ResourceType = {
   read: readById("rest-api", "GetUsagePlan", "usagePlanId"),
   configure: ({ id: usagePlanId, properties }, previous, { cloud }) =>
     cloud.call("rest-api", "UpdateUsagePlan", { usagePlanId, patchOperations: planPatches(properties, previous) }),
-  tagged: ({ id }, { cloud }) => ["rest-api", `arn:aws:apigateway:${cloud.region}::/usageplans/${id}`],
+  tagged: ({ id }, { cloud }) => gatewayTarget("rest-api", `usageplans/${id}`, cloud),
   async delete({ id: usagePlanId }, { cloud }) {
     const { apiStages } = await cloud.call("rest-api", "GetUsagePlan", { usagePlanId });
     await cloud.call("rest-api", "UpdateUsagePlan", { usagePlanId, patchOperations: removeStages(apiStages) });

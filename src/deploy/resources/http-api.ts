@@ -3,6 +3,7 @@ import { differs, dig, mapOf, mapValues, type Properties, pick, recordOf, textOf
 import { standInUri, withServedAccessLog, withServedBody, withServedIntegrations } from "./api-features.ts";
 import { partOf } from "./by-id.ts";
 import { removedKeys, withResets } from "./changes.ts";
+import { gatewayTarget } from "./tags.ts";
 import {
   type Context,
   type Physical,
@@ -42,7 +43,7 @@ const api: ResourceType = {
     const defaults = { Description: "", DisableExecuteApiEndpoint: false };
     return cloud.call("http-api", "UpdateApi", { ...withResets(properties, previous, defaults), ApiId });
   },
-  tagged: ({ id }, { cloud }) => ["http-api", `arn:aws:apigateway:${cloud.region}::/apis/${id}`],
+  tagged: ({ id }, { cloud }) => gatewayTarget("http-api", `apis/${id}`, cloud),
   delete: ({ id: ApiId }, { cloud }) => cloud.call("http-api", "DeleteApi", { ApiId }),
 };
 
@@ -130,7 +131,7 @@ const stage: ResourceType = {
     const defaults = { AutoDeploy: false, DefaultRouteSettings: {}, Description: "" };
     return cloud.call("http-api", "UpdateStage", { ...withResets(properties, previous, defaults), StageVariables });
   },
-  tagged: ({ id, scope }, { cloud }) => ["http-api", `arn:aws:apigateway:${cloud.region}::/apis/${scope}/stages/${id}`],
+  tagged: ({ id, scope }, { cloud }) => gatewayTarget("http-api", `apis/${scope}/stages/${id}`, cloud),
   delete: ({ properties }, { cloud }) => cloud.call("http-api", "DeleteStage", pick(properties, "ApiId StageName")),
 };
 

@@ -13,7 +13,7 @@ import { adviceFor } from "./public-layers.ts";
 import { type Context, type PrepareContext, Skip } from "./type.ts";
 
 /** Gives the digest of the zip that a `Code` or `Content` names in a bucket. */
-async function codeInBucket(location: unknown, { cloud, archives, resource }: PrepareContext): Promise<unknown> {
+export async function codeInBucket(location: unknown, { cloud, archives, resource }: PrepareContext): Promise<unknown> {
   if (isPending(location)) return location;
   if (typeof location === "string" && !location.startsWith("s3://"))
     throw fault(`Its code is the local path ${location}. Package the template first, or use millrace up.`);
@@ -77,26 +77,10 @@ function inlineCode({ Code, Runtime }: Properties, { archives }: Context): strin
   return archive.digest;
 }
 
-export async function prepareLayer(properties: Properties, context: PrepareContext): Promise<Properties> {
-  return { ...properties, Content: context.resource.packed?.code ?? (await codeInBucket(properties.Content, context)) };
-}
-
 export async function storedZip(digest: unknown, { archives }: Context): Promise<{ ZipFile: Uint8Array }> {
   const ZipFile = await archives.read(textOf(digest));
   if (!ZipFile) throw fault("Its earlier code is no longer at hand.");
   return { ZipFile };
-}
-
-/** Sees to it that the code which is about to be overwritten is stored, so that a failed deployment can put it back. */
-export async function keepCurrentCode(
-  FunctionName: string,
-  digest: unknown,
-  { cloud, archives }: Context,
-): Promise<void> {
-  if (digest === undefined) return;
-  await archives.keep(textOf(digest), async () =>
-    textOf((await cloud.call("lambda", "GetFunction", { FunctionName })).Code?.Location),
-  );
 }
 
 /** The function's own layers, and then its installed packages. Functions with the same packages share that layer. */

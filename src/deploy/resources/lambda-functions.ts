@@ -4,7 +4,7 @@ import { fault } from "../template/location.ts";
 import { differs, dig, mapOf, type Properties, pick, recordOf, textOf } from "../values.ts";
 import { readById } from "./by-id.ts";
 import { withResets } from "./changes.ts";
-import { keepCurrentCode, layersOf, prepareFunction, prepareLayer, storedZip } from "./lambda-code.ts";
+import { codeInBucket, layersOf, prepareFunction, storedZip } from "./lambda-code.ts";
 import { type Context, type Physical, physical, type ResourceType, type ResourceTypes, type Update } from "./type.ts";
 
 const DEFAULTS = {
@@ -54,7 +54,10 @@ const updateFunction: Update = async ({ id: FunctionName, properties }, previous
     });
   }
   if (changed("Code Architectures")) {
-    await keepCurrentCode(FunctionName, previous.Code, context);
+    // The code that is about to be overwritten is stored, so that a failed deployment can put it back.
+    const link = async (): Promise<string> =>
+      textOf((await context.cloud.call("lambda", "GetFunction", { FunctionName })).Code?.Location);
+    if (previous.Code !== undefined) await context.archives.keep(textOf(previous.Code), link);
     const { Architectures = ["x86_64"] } = properties;
     const code = await storedZip(properties.Code, context);
     await context.cloud.call("lambda", "UpdateFunctionCode", { FunctionName, Architectures, ...code });
@@ -170,7 +173,10 @@ export function layerVersionOf(arn: unknown): Properties {
 const layerVersion: ResourceType = {
   properties: "CompatibleArchitectures CompatibleRuntimes Content! Description LayerName LicenseInfo",
   attributes: "LayerVersionArn",
-  prepare: (properties, context) => prepareLayer({ LayerName: context.resource.logicalId, ...properties }, context),
+  async prepare(properties, context) {
+    const Content = context.resource.packed?.code ?? (await codeInBucket(properties.Content, context));
+    return { LayerName: context.resource.logicalId, ...properties, Content };
+  },
   async create(properties, context) {
     const Content = await storedZip(properties.Content, context);
     const { LayerVersionArn } = await context.cloud.call("lambda", "PublishLayerVersion", { ...properties, Content });

@@ -6,6 +6,7 @@ import { API_KEY_TYPES } from "./api-keys.ts";
 import { API_PART_TYPES } from "./api-parts.ts";
 import { partOf } from "./by-id.ts";
 import { accessPatches, apiPatches, replace, stagePatches } from "./rest-api-patches.ts";
+import { gatewayTarget } from "./tags.ts";
 import {
   type Context,
   type Physical,
@@ -57,7 +58,7 @@ const restApi: ResourceType = {
     ];
     if (patchOperations.length > 0) await cloud.call("rest-api", "UpdateRestApi", { restApiId, patchOperations });
   },
-  tagged: ({ id }, { cloud }) => ["rest-api", `arn:aws:apigateway:${cloud.region}::/restapis/${id}`],
+  tagged: ({ id }, { cloud }) => gatewayTarget("rest-api", `restapis/${id}`, cloud),
   delete: ({ id: restApiId }, { cloud }) => cloud.call("rest-api", "DeleteRestApi", { restApiId }),
 };
 
@@ -157,10 +158,7 @@ const stage: ResourceType = {
   },
   configure: ({ properties }, previous, { cloud }) =>
     cloud.call("rest-api", "UpdateStage", { ...properties, patchOperations: stagePatches(properties, previous) }),
-  tagged: ({ id, scope }, { cloud }) => [
-    "rest-api",
-    `arn:aws:apigateway:${cloud.region}::/restapis/${scope}/stages/${id}`,
-  ],
+  tagged: ({ id, scope }, { cloud }) => gatewayTarget("rest-api", `restapis/${scope}/stages/${id}`, cloud),
   delete: ({ properties }, { cloud }) => cloud.call("rest-api", "DeleteStage", properties),
 };
 

@@ -50,6 +50,11 @@ type Tagging = keyof typeof CALLS;
 /** A service, and what its tag operations know the resource by. */
 export type TagTarget<S extends Tagging = Tagging> = [service: S, id: string | undefined];
 
+/** API Gateway knows what it tags by an ARN without an account. */
+export function gatewayTarget(service: "http-api" | "rest-api", path: string, { region }: Cloud): TagTarget {
+  return [service, `arn:aws:apigateway:${region}::/${path}`];
+}
+
 export async function syncTags<S extends Tagging>(
   cloud: Cloud,
   [service, id]: TagTarget<S>,
