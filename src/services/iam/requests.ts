@@ -9,7 +9,7 @@ import { listTags, MAX_TAGS, putTags, tagConstraints } from "../../core/aws/tags
 import type { Input } from "../../core/calls/call.ts";
 import type { Reader, Tx } from "../../core/database/types.ts";
 import { AwsError } from "../../core/errors.ts";
-import type { Entity, Kind } from "./store.ts";
+import { type Entity, type Kind, keyOf } from "./store.ts";
 
 export const NAME_PATTERN = /^(?:[\w+=,.@-]+)$/;
 
@@ -25,6 +25,10 @@ export interface PageEnd {
 
 export function check(...constraints: Constraint[]): void {
   checkConstraints(constraints, "ValidationError");
+}
+
+export function conflict(message: string): AwsError {
+  return new AwsError("DeleteConflictException", message);
 }
 
 export function limitExceeded(quota: string, limit: number): AwsError {
@@ -61,6 +65,13 @@ export async function page<Item>(
   const [after] = decodeToken<[string]>(Marker, [""], () => new AwsError("ValidationError", "Invalid Marker."));
   const { items, nextToken } = toPage(await fetch(after, size), size, (item) => [keyOf(item)]);
   return [items, { IsTruncated: nextToken !== undefined, Marker: nextToken }];
+}
+
+export function pageOfEntities<Item extends Entity>(
+  request: PageRequest,
+  fetch: (after: string, size: number) => Item[] | Promise<Item[]>,
+): Promise<[Item[], PageEnd]> {
+  return page(request, ({ name }) => keyOf(name), fetch);
 }
 
 export function pageOfNames(request: PageRequest, names: string[]): Promise<[string[], PageEnd]> {

@@ -1,6 +1,6 @@
 import { deleteTags } from "../../core/aws/tags.ts";
 import type { Call } from "../../core/calls/call.ts";
-import type { Reader, Tx } from "../../core/database/types.ts";
+import type { Reader, SqlValue, Tx } from "../../core/database/types.ts";
 import { AwsError } from "../../core/errors.ts";
 import type { IamContext } from "./context.ts";
 
@@ -42,14 +42,17 @@ export function noSuchEntity(message: string): AwsError {
   return new AwsError("NoSuchEntityException", message);
 }
 
+export async function selectDocuments<Item>(reader: Reader, sql: string, ...values: SqlValue[]): Promise<Item[]> {
+  return (await reader.all<{ document: string }>(sql, ...values)).map(({ document }) => JSON.parse(document) as Item);
+}
+
 export async function findEntity<K extends Kind>(
   reader: Reader,
   kind: K,
   reference: string,
 ): Promise<Entities[K] | undefined> {
   const sql = "SELECT document FROM iam_entities WHERE kind = ? AND key = ?";
-  const row = await reader.get<{ document: string }>(sql, kind, keyOf(reference));
-  const entity = row && (JSON.parse(row.document) as Entities[K]);
+  const [entity] = await selectDocuments<Entities[K]>(reader, sql, kind, keyOf(reference));
   return (kind === "role" ? entity?.name : entity?.arn)?.toLowerCase() === reference.toLowerCase() ? entity : undefined;
 }
 
@@ -81,10 +84,14 @@ export function withEntity<K extends Kind, Result>(
   }, call.tx);
 }
 
-/** False if the name is taken. */
-export async function insertEntity<K extends Kind>(tx: Tx, kind: K, entity: Entities[K]): Promise<boolean> {
+export async function insertEntity<K extends Kind>(tx: Tx, kind: K, entity: Entities[K]): Promise<void> {
   const sql = "INSERT INTO iam_entities (kind, key, path, document) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
-  return (await tx.run(sql, kind, keyOf(entity.name), entity.path, JSON.stringify(entity))) > 0;
+  if ((await tx.run(sql, kind, keyOf(entity.name), entity.path, JSON.stringify(entity))) > 0) return;
+  const messages = {
+    role: `Role with name ${entity.name} already exists.`,
+    policy: `A policy called ${entity.name} already exists. Duplicate names are not allowed.`,
+  };
+  throw new AwsError("EntityAlreadyExistsException", messages[kind]);
 }
 
 export async function deleteEntity(tx: Tx, kind: Kind, { name, arn }: Entity): Promise<void> {
@@ -92,49 +99,12 @@ export async function deleteEntity(tx: Tx, kind: Kind, { name, arn }: Entity): P
   await deleteTags(tx, arn);
 }
 
-export async function listEntities<K extends Kind>(
+export function listEntities<K extends Kind>(
   reader: Reader,
   kind: K,
   { pathPrefix = "/", after, size }: { pathPrefix: string | undefined; after: string; size: number },
 ): Promise<Entities[K][]> {
-  const rows = await reader.all<{ document: string }>(
-    "SELECT document FROM iam_entities WHERE kind = ? AND key > ? AND path >= ? AND path < ? ORDER BY key LIMIT ?",
-    kind,
-    after,
-    pathPrefix,
-    `${pathPrefix}\uffff`,
-    size + 1,
-  );
-  return rows.map(({ document }) => JSON.parse(document) as Entities[K]);
-}
-
-export async function attach(tx: Tx, roleName: string, policyArn: string): Promise<void> {
-  const sql = "INSERT INTO iam_attachments (role_key, policy_arn) VALUES (?, ?) ON CONFLICT DO NOTHING";
-  await tx.run(sql, keyOf(roleName), policyArn);
-}
-
-export async function detach(tx: Tx, roleName: string, policyArn: string): Promise<boolean> {
-  const sql = "DELETE FROM iam_attachments WHERE role_key = ? AND policy_arn = ?";
-  return (await tx.run(sql, keyOf(roleName), policyArn)) > 0;
-}
-
-export async function attachedPolicyArns(reader: Reader, roleName: string): Promise<string[]> {
-  const sql = "SELECT policy_arn FROM iam_attachments WHERE role_key = ?";
-  return (await reader.all<{ policy_arn: string }>(sql, keyOf(roleName))).map((row) => row.policy_arn);
-}
-
-export async function attachmentCount(reader: Reader, policyArn: string): Promise<number> {
-  const sql = "SELECT COUNT(*) AS count FROM iam_attachments WHERE policy_arn = ?";
-  return (await reader.get<{ count: number }>(sql, policyArn))?.count ?? 0;
-}
-
-export async function rolesWithPolicy(reader: Reader, arn: string, after: string, size: number): Promise<StoredRole[]> {
-  const rows = await reader.all<{ document: string }>(
-    `SELECT document FROM iam_attachments JOIN iam_entities ON kind = 'role' AND key = role_key
-     WHERE policy_arn = ? AND role_key > ? ORDER BY role_key LIMIT ?`,
-    arn,
-    after,
-    size + 1,
-  );
-  return rows.map(({ document }) => JSON.parse(document) as StoredRole);
+  const sql =
+    "SELECT document FROM iam_entities WHERE kind = ? AND key > ? AND path >= ? AND path < ? ORDER BY key LIMIT ?";
+  return selectDocuments(reader, sql, kind, after, pathPrefix, `${pathPrefix}\uffff`, size + 1);
 }

@@ -2,7 +2,8 @@ import { ACCOUNT_ID, parseArn } from "../../../core/aws/arn.ts";
 import { Cache } from "../../../core/coordination/cache.ts";
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import type { Core } from "../../../core/service.ts";
-import { attachedPolicyArns, findEntity } from "../store.ts";
+import { attachedPolicyArns } from "../attachments.ts";
+import { findEntity } from "../store.ts";
 import { compileStored, managedPolicy, type NamedPolicy, unreadable } from "./policies.ts";
 
 /** Caches of this name are all emptied when a role or a policy changes. */

@@ -1,20 +1,16 @@
 import type * as Iam from "@aws-sdk/client-iam";
 import type { Reader } from "../../../core/database/types.ts";
-import { AwsError } from "../../../core/errors.ts";
+import { attachmentCount, rolesWithPolicy } from "../attachments.ts";
 import type { Serves } from "../context.ts";
 import { checkedDocument, documentSize } from "../policy-document.ts";
-import { addTags, isAwsPolicy, limitExceeded, newEntity, page, tagsOf } from "../requests.ts";
+import { addTags, conflict, isAwsPolicy, limitExceeded, newEntity, pageOfEntities, tagsOf } from "../requests.ts";
 import {
-  attachmentCount,
   deleteEntity,
   insertEntity,
-  keyOf,
   listEntities,
   noSuchEntity,
   requireEntity,
-  rolesWithPolicy,
   type StoredPolicy,
-  type StoredRole,
   withEntity,
 } from "../store.ts";
 
@@ -28,10 +24,7 @@ export const createPolicy: Serves<"CreatePolicy"> = async ({ db, clock, roles },
   const policy: StoredPolicy = { ...entity, versions: [], defaultVersionId: "v1", lastVersionNumber: 0 };
   addVersion(policy, input.PolicyDocument, entity.createdMs);
   return db.transact(async (tx) => {
-    if (!(await insertEntity(tx, "policy", policy))) {
-      const message = `A policy called ${policy.name} already exists. Duplicate names are not allowed.`;
-      throw new AwsError("EntityAlreadyExistsException", message);
-    }
+    await insertEntity(tx, "policy", policy);
     await addTags(tx, policy.arn, input.Tags);
     roles.changed(tx);
     return { Policy: { ...(await describe(tx, policy)), Tags: input.Tags } };
@@ -46,11 +39,8 @@ export const getPolicy: Serves<"GetPolicy"> = async ({ db }, input, call) => {
 
 export const listPolicies: Serves<"ListPolicies"> = async ({ db }, input, call) => {
   const reader = call.tx ?? db;
-  const [policies, end] = await page<StoredPolicy>(
-    input,
-    ({ name }) => keyOf(name),
-    (after, size) =>
-      input.Scope === "AWS" ? [] : listEntities(reader, "policy", { pathPrefix: input.PathPrefix, after, size }),
+  const [policies, end] = await pageOfEntities(input, (after, size) =>
+    input.Scope === "AWS" ? [] : listEntities(reader, "policy", { pathPrefix: input.PathPrefix, after, size }),
   );
   const described: Iam.Policy[] = [];
   for (const policy of policies) described.push({ ...(await describe(reader, policy)), Description: undefined });
@@ -73,10 +63,8 @@ export const listEntitiesForPolicy: Serves<"ListEntitiesForPolicy"> = async ({ d
   const { PolicyArn, EntityFilter = "Role", PathPrefix = "/" } = input;
   const reader = call.tx ?? db;
   if (!isAwsPolicy(PolicyArn)) await requireEntity(reader, "policy", PolicyArn);
-  const [roles, end] = await page<StoredRole>(
-    input,
-    ({ name }) => keyOf(name),
-    (after, size) => (EntityFilter === "Role" ? rolesWithPolicy(reader, PolicyArn, after, size) : []),
+  const [roles, end] = await pageOfEntities(input, (after, size) =>
+    EntityFilter === "Role" ? rolesWithPolicy(reader, PolicyArn, after, size) : [],
   );
   const PolicyRoles = roles
     .filter(({ path }) => path.startsWith(PathPrefix))
@@ -130,10 +118,6 @@ function requireVersion(policy: StoredPolicy, id: string): Version {
   const version = policy.versions.find((one) => one.id === id);
   if (!version) throw noSuchEntity(`Policy ${policy.arn} version ${id} does not exist or is not attachable.`);
   return version;
-}
-
-function conflict(message: string): AwsError {
-  return new AwsError("DeleteConflictException", message);
 }
 
 async function describe(reader: Reader, policy: StoredPolicy): Promise<Iam.Policy> {

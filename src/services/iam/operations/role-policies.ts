@@ -1,17 +1,10 @@
 import { AwsError } from "../../../core/errors.ts";
 import { sumOf } from "../../../core/values/lists.ts";
+import { attach, attachedPolicyArns, detach } from "../attachments.ts";
 import type { Serves } from "../context.ts";
 import { checkedDocument, documentSize } from "../policy-document.ts";
 import { check, isAwsPolicy, limitExceeded, NAME_PATTERN, pageOfNames } from "../requests.ts";
-import {
-  attach,
-  attachedPolicyArns,
-  detach,
-  noSuchEntity,
-  requireEntity,
-  type StoredRole,
-  withEntity,
-} from "../store.ts";
+import { noSuchEntity, requireEntity, type StoredRole, withEntity } from "../store.ts";
 
 const MAX_INLINE_CHARS = 10_240;
 const MAX_ATTACHED = 20;
@@ -37,10 +30,8 @@ export const getRolePolicy: Serves<"GetRolePolicy"> = async ({ db }, input, call
 
 export const listRolePolicies: Serves<"ListRolePolicies"> = async ({ db }, input, call) => {
   const { inlinePolicies } = await requireEntity(call.tx ?? db, "role", input.RoleName);
-  const [PolicyNames, end] = await pageOfNames(
-    input,
-    inlinePolicies.map(({ name }) => name),
-  );
+  const names = inlinePolicies.map(({ name }) => name);
+  const [PolicyNames, end] = await pageOfNames(input, names);
   return { PolicyNames, ...end };
 };
 
@@ -70,10 +61,8 @@ export const detachRolePolicy: Serves<"DetachRolePolicy"> = (context, input, cal
 export const listAttachedRolePolicies: Serves<"ListAttachedRolePolicies"> = async ({ db }, input, call) => {
   const role = await requireEntity(call.tx ?? db, "role", input.RoleName);
   const attached = await attachedPolicyArns(call.tx ?? db, role.name);
-  const [arns, end] = await pageOfNames(
-    input,
-    attached.filter((arn) => arn.includes(`:policy${input.PathPrefix ?? "/"}`)),
-  );
+  const wanted = attached.filter((arn) => arn.includes(`:policy${input.PathPrefix ?? "/"}`));
+  const [arns, end] = await pageOfNames(input, wanted);
   return { AttachedPolicies: arns.map((arn) => ({ PolicyArn: arn, PolicyName: arn.split("/").at(-1) })), ...end };
 };
 

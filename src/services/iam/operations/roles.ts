@@ -1,18 +1,9 @@
 import type * as Iam from "@aws-sdk/client-iam";
-import { AwsError } from "../../../core/errors.ts";
+import { attachedPolicyArns } from "../attachments.ts";
 import type { Serves } from "../context.ts";
 import { checkedDocument } from "../policy-document.ts";
-import { addTags, check, newEntity, page, tagsOf } from "../requests.ts";
-import {
-  attachedPolicyArns,
-  deleteEntity,
-  insertEntity,
-  keyOf,
-  listEntities,
-  requireEntity,
-  type StoredRole,
-  withEntity,
-} from "../store.ts";
+import { addTags, check, conflict, newEntity, pageOfEntities, tagsOf } from "../requests.ts";
+import { deleteEntity, insertEntity, listEntities, requireEntity, type StoredRole, withEntity } from "../store.ts";
 
 const SESSION_SECONDS = { min: 3600, max: 43_200 };
 
@@ -26,9 +17,7 @@ export const createRole: Serves<"CreateRole"> = async ({ db, clock, roles }, inp
   };
   check(["maxSessionDuration", role.maxSessionSeconds, SESSION_SECONDS]);
   await db.transact(async (tx) => {
-    if (!(await insertEntity(tx, "role", role))) {
-      throw new AwsError("EntityAlreadyExistsException", `Role with name ${role.name} already exists.`);
-    }
+    await insertEntity(tx, "role", role);
     await addTags(tx, role.arn, input.Tags);
     roles.changed(tx);
   }, call.tx);
@@ -41,10 +30,8 @@ export const getRole: Serves<"GetRole"> = async ({ db }, input, call) => {
 };
 
 export const listRoles: Serves<"ListRoles"> = async ({ db }, input, call) => {
-  const [roles, end] = await page<StoredRole>(
-    input,
-    ({ name }) => keyOf(name),
-    (after, size) => listEntities(call.tx ?? db, "role", { pathPrefix: input.PathPrefix, after, size }),
+  const [roles, end] = await pageOfEntities(input, (after, size) =>
+    listEntities(call.tx ?? db, "role", { pathPrefix: input.PathPrefix, after, size }),
   );
   return { Roles: roles.map((role) => ({ ...describe(role), PermissionsBoundary: undefined })), ...end };
 };
@@ -86,12 +73,9 @@ export const deleteRolePermissionsBoundary: Serves<"DeleteRolePermissionsBoundar
 
 export const deleteRole: Serves<"DeleteRole"> = (context, input, call) => {
   return withEntity(context, call, ["role", input.RoleName], async (role, tx) => {
-    if ((await attachedPolicyArns(tx, role.name)).length > 0) {
-      throw new AwsError("DeleteConflictException", "Cannot delete entity, must detach all policies first.");
-    }
-    if (role.inlinePolicies.length > 0) {
-      throw new AwsError("DeleteConflictException", "Cannot delete entity, must delete policies first.");
-    }
+    if ((await attachedPolicyArns(tx, role.name)).length > 0)
+      throw conflict("Cannot delete entity, must detach all policies first.");
+    if (role.inlinePolicies.length > 0) throw conflict("Cannot delete entity, must delete policies first.");
     await deleteEntity(tx, "role", role);
   });
 };
