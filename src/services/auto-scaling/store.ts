@@ -1,10 +1,6 @@
-import type {
-  ScalableTargetAction,
-  SuspendedState,
-  TargetTrackingScalingPolicyConfiguration,
-} from "@aws-sdk/client-application-auto-scaling";
+import type * as Scaling from "@aws-sdk/client-application-auto-scaling";
 import type { Input } from "../../core/calls/call.ts";
-import type { Reader, Tx } from "../../core/database/types.ts";
+import type { Reader, SqlValue, Tx } from "../../core/database/types.ts";
 import { DAY_MS } from "../../core/time/clock.ts";
 
 const ACTIVITY_RETENTION_MS = 42 * DAY_MS;
@@ -23,7 +19,7 @@ export interface Part {
 }
 
 export interface Policy extends Part {
-  tracking: Input<TargetTrackingScalingPolicyConfiguration>;
+  tracking: Input<Scaling.TargetTrackingScalingPolicyConfiguration>;
   /** See `createAlarms`. A policy that 0.1.0 stored has none until it is put again. */
   alarmNames?: string[];
 }
@@ -34,7 +30,7 @@ export interface Action extends Part {
   anchorMs: number;
   startMs: number | undefined;
   endMs: number | undefined;
-  bounds: ScalableTargetAction;
+  bounds: Scaling.ScalableTargetAction;
   /** Absent once it will not occur again. */
   nextMs: number | undefined;
 }
@@ -45,7 +41,7 @@ export interface ScalableTarget extends ScalableTargetId {
   roleArn: string;
   min: number;
   max: number;
-  suspended: SuspendedState;
+  suspended: Scaling.SuspendedState;
   policies: Policy[];
   actions: Action[];
   /** The latest change that a policy made. Cool-downs count from it. */
@@ -67,20 +63,17 @@ export function targetKey({ region, resourceId }: ScalableTargetId): string {
   return `${region} ${resourceId}`;
 }
 
-function parse({ document }: Row): ScalableTarget {
-  return JSON.parse(document) as ScalableTarget;
+async function selectTargets(reader: Reader, where: string, ...values: SqlValue[]): Promise<ScalableTarget[]> {
+  const rows = await reader.all<Row>(`SELECT document FROM scaling_targets WHERE ${where}`, ...values);
+  return rows.map(({ document }) => JSON.parse(document) as ScalableTarget);
 }
 
-export async function findTarget(
-  reader: Reader,
-  { region, resourceId }: ScalableTargetId,
-): Promise<ScalableTarget | undefined> {
-  const sql = "SELECT document FROM scaling_targets WHERE region = ? AND resource_id = ?";
-  return (await reader.all<Row>(sql, region, resourceId)).map(parse)[0];
+export async function findTarget(reader: Reader, id: ScalableTargetId): Promise<ScalableTarget | undefined> {
+  return (await selectTargets(reader, "region = ? AND resource_id = ?", id.region, id.resourceId))[0];
 }
 
 export async function findTargetByArn(reader: Reader, arn: string): Promise<ScalableTarget | undefined> {
-  return (await reader.all<Row>("SELECT document FROM scaling_targets WHERE arn = ?", arn)).map(parse)[0];
+  return (await selectTargets(reader, "arn = ?", arn))[0];
 }
 
 export async function lockTarget(tx: Tx, id: ScalableTargetId): Promise<ScalableTarget | undefined> {
@@ -90,17 +83,17 @@ export async function lockTarget(tx: Tx, id: ScalableTargetId): Promise<Scalable
 
 /** In order, from `first` on. */
 export async function* targetsFrom(reader: Reader, first: ScalableTargetId): AsyncGenerator<ScalableTarget> {
-  const sql = "SELECT document FROM scaling_targets WHERE region = ? AND resource_id >= ? ORDER BY resource_id LIMIT ?";
+  const where = "region = ? AND resource_id >= ? ORDER BY resource_id LIMIT ?";
   for (let from: string | undefined = first.resourceId; from !== undefined; ) {
-    const targets: ScalableTarget[] = (await reader.all<Row>(sql, first.region, from, TARGETS_PER_READ)).map(parse);
+    const targets: ScalableTarget[] = await selectTargets(reader, where, first.region, from, TARGETS_PER_READ);
     // The last of a full batch opens the next one.
     from = targets.length === TARGETS_PER_READ ? targets.pop()?.resourceId : undefined;
     yield* targets;
   }
 }
 
-export async function targetsWithPolicies(reader: Reader): Promise<ScalableTarget[]> {
-  return (await reader.all<Row>("SELECT document FROM scaling_targets WHERE has_policies = 1")).map(parse);
+export function targetsWithPolicies(reader: Reader): Promise<ScalableTarget[]> {
+  return selectTargets(reader, "has_policies = 1");
 }
 
 export async function saveTarget(tx: Tx, target: ScalableTarget): Promise<void> {

@@ -67,17 +67,13 @@ async function readPoints(
   endMs: number,
 ): Promise<Reading["points"]> {
   const { Statistic, ...metric } = metricOf(target, policy);
+  const span = { Period: 60, StartTime: new Date(endMs - LOOK_BACK_MS), EndTime: new Date(endMs) };
+  const request = { ...metric, ...span, Statistics: [Statistic] };
   const { Datapoints = [] } = await dispatch(
     core,
     "metrics",
     "GetMetricStatistics",
-    {
-      ...metric,
-      Statistics: [Statistic],
-      Period: 60,
-      StartTime: new Date(endMs - LOOK_BACK_MS),
-      EndTime: new Date(endMs),
-    },
+    request,
     asMillrace(target.region),
   );
   return Datapoints.map((point) => ({

@@ -1,5 +1,6 @@
 import type * as Scaling from "@aws-sdk/client-application-auto-scaling";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
+import { dateOf } from "../../../core/time/dates.ts";
 import { isTimeZone, parseSchedule } from "../../../core/time/schedule.ts";
 import type { Serves } from "../context.ts";
 import { listParts, newPart, type PartKind, type Scope, withoutPart, withPart } from "../parts.ts";
@@ -67,8 +68,8 @@ function describe([scope, action]: [Scope, Action]): Scaling.ScheduledAction {
     ScheduledActionARN: action.arn,
     Schedule: action.schedule,
     Timezone: action.timeZone,
-    StartTime: action.startMs === undefined ? undefined : new Date(action.startMs),
-    EndTime: action.endMs === undefined ? undefined : new Date(action.endMs),
+    StartTime: dateOf(action.startMs),
+    EndTime: dateOf(action.endMs),
     ScalableTargetAction: action.bounds,
     CreationTime: new Date(action.createdMs),
   };

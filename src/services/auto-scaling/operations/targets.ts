@@ -3,7 +3,6 @@ import type * as Scaling from "@aws-sdk/client-application-auto-scaling";
 import { formatArn } from "../../../core/aws/arn.ts";
 import { decodeToken, toPage } from "../../../core/aws/paging.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
-import type { Input } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import type { Core } from "../../../core/service.ts";
 import { deleteAlarms } from "../alarms.ts";
@@ -24,8 +23,6 @@ import { announcePolicies } from "../traffic-watch.ts";
 
 const SERVICE_ROLE =
   "role/aws-service-role/lambda.application-autoscaling.amazonaws.com/AWSServiceRoleForApplicationAutoScaling_LambdaConcurrency";
-
-type RegisterRequest = Input<Scaling.RegisterScalableTargetRequest>;
 
 export const registerScalableTarget: Serves<"RegisterScalableTarget"> = (core, input, call) => {
   const id = targetIdOf(input, call);
@@ -104,7 +101,7 @@ async function newTarget(
   { registry, clock }: Core,
   tx: Tx,
   id: ScalableTargetId,
-  input: RegisterRequest,
+  input: Scaling.RegisterScalableTargetRequest,
 ): Promise<ScalableTarget> {
   const { MinCapacity: min, MaxCapacity: max } = input;
   if (min === undefined || max === undefined)
