@@ -42,11 +42,11 @@ export interface ReadLimits {
   bytes: number;
 }
 
-export type SourceRead =
-  /** `ended`: the shard is closed, and holds nothing after these. `behindMs` is 0 only when nothing more waits. */
-  | { records: StreamRecord[]; next: Position; ended: boolean; behindMs: number }
-  /** The shard's read throughput is used up until then. */
-  | { retryAtMs: number };
+/** `ended`: the shard is closed, and holds nothing after these. `behindMs` is 0 only when nothing more waits. */
+export type ShardRead = { records: StreamRecord[]; next: Position; ended: boolean; behindMs: number };
+
+/** With `retryAtMs`, the shard's read throughput is used up until then. */
+export type SourceRead = ShardRead | { retryAtMs: number };
 
 /** For readers inside the server. They share a shard's bytes with other readers, but use up none of its calls. */
 export interface StreamSource {

@@ -7,8 +7,7 @@ import type { Watchers } from "./reading/watchers.ts";
 import type { Shard } from "./store/shards.ts";
 import type { Append } from "./writing/writer.ts";
 
-export interface KinesisParts
-  extends Pick<Core, "config" | "db" | "clock" | "jobs" | "signals" | "meter" | "chaos" | "stopping"> {
+export interface KinesisParts extends Core {
   budgets: Budgets;
   watchers: Watchers;
   policies: StoredPolicies;

@@ -1,26 +1,15 @@
 // Rules for changing what a stream can carry.
 
-import type { Limits } from "../../../core/aws/constraints.ts";
 import type { Tx } from "../../../core/database/types.ts";
-import { DAY_MS } from "../../../core/time/clock.ts";
 import type { KinesisParts } from "../context.ts";
-import { invalidArgument, invalidRequest, limitExceeded, streamPhrase } from "../errors.ts";
+import { invalidArgument, invalidRequest, limitExceeded } from "../errors.ts";
 import { findCommitment, inForce } from "../store/account.ts";
 import type { Stream } from "../store/streams.ts";
 import { evenRanges } from "../writing/hash-keys.ts";
 import { layoutOf, MAX_STREAM_SHARDS, Resharding } from "../writing/resharding.ts";
 
-export const STREAM_MODE: Limits = { oneOf: ["PROVISIONED", "ON_DEMAND"] };
-export const DISTRIBUTION_STRATEGY: Limits = { oneOf: ["USER_PARTITION_KEY", "AUTO"] };
-export const MAX_RECORD_KIB: Limits = { min: 1024, max: 10_240 };
-export const WARM_MIBPS: Limits = { min: 0 };
-
 export function checkShardCount(shards: number): void {
   if (shards > MAX_STREAM_SHARDS) throw limitExceeded(`A stream cannot have more than ${MAX_STREAM_SHARDS} shards.`);
-}
-
-export function requireProvisioned({ onDemand, name }: Stream): void {
-  if (onDemand) throw invalidRequest(`Request is invalid. Stream ${streamPhrase(name)} is in On-Demand mode.`);
 }
 
 export function setDistributionStrategy(stream: Stream, strategy: string | undefined): void {
@@ -28,13 +17,6 @@ export function setDistributionStrategy(stream: Stream, strategy: string | undef
     throw invalidArgument("RecordDistributionStrategy AUTO is supported only for streams in on-demand capacity mode.");
   }
   stream.settings.spreadsRecords = strategy === "AUTO";
-}
-
-/** Adds a change to the times of the last day's changes, or refuses it. */
-export function countDailyChange(timesMs: readonly number[], nowMs: number, limit: number, what: string): number[] {
-  const recent = timesMs.filter((timeMs) => timeMs > nowMs - DAY_MS);
-  if (recent.length >= limit) throw limitExceeded(`A stream's ${what} can be changed only ${limit} times in 24 hours.`);
-  return [...recent, nowMs];
 }
 
 /** Gives a locked stream `count` equal shards. */

@@ -7,10 +7,10 @@ import {
   findCommitment,
   inForce,
   ON_DEMAND_STREAM_LIMIT,
+  regionUsage,
   SHARD_LIMIT,
   saveCommitment,
 } from "../store/account.ts";
-import { regionUsage } from "../store/streams.ts";
 
 const SHORTEST_COMMITMENT_MS = DAY_MS;
 
@@ -28,11 +28,8 @@ export const describeAccountSettings: Serves<"DescribeAccountSettings"> = async 
   return settingsView(await findCommitment(call.tx ?? db, call.region), clock.nowMs());
 };
 
-export const updateAccountSettings: Serves<"UpdateAccountSettings"> = (
-  { db, clock },
-  { MinimumThroughputBillingCommitment: { Status } },
-  call,
-) => {
+export const updateAccountSettings: Serves<"UpdateAccountSettings"> = ({ db, clock }, input, call) => {
+  const { Status } = input.MinimumThroughputBillingCommitment;
   checkConstraints([["minimumThroughputBillingCommitment.status", Status, { oneOf: ["ENABLED", "DISABLED"] }]]);
   return db.transact(async (tx) => {
     const nowMs = clock.nowMs();

@@ -20,17 +20,17 @@ const MAX_RECORDS = 10_000;
 const MAX_BYTES = 10 * MIB;
 
 export const getShardIterator: Serves<"GetShardIterator"> = async (context, input, call) => {
-  const { ShardId, ShardIteratorType: type, StartingSequenceNumber: sequenceNumber, Timestamp: timestamp } = input;
+  const { ShardId, ShardIteratorType: Type, StartingSequenceNumber: SequenceNumber, Timestamp } = input;
   checkConstraints([
     ["shardId", ShardId, NAME],
-    ["shardIteratorType", type, ITERATOR_TYPE],
-    ["startingSequenceNumber", sequenceNumber, SEQUENCE_NUMBER],
+    ["shardIteratorType", Type, ITERATOR_TYPE],
+    ["startingSequenceNumber", SequenceNumber, SEQUENCE_NUMBER],
   ]);
   const reader = call.tx ?? context.db;
   const nowMs = context.clock.nowMs();
   const stream = await requireStream(reader, streamArnOf(input, call));
   const shard = await requireShard(reader, stream, ShardId, nowMs);
-  const after = startingPosition(stream, shard, { type, sequenceNumber, timestamp }, nowMs);
+  const after = startingPosition(stream, shard, { Type, SequenceNumber, Timestamp }, nowMs);
   if (input.DryRun) throw dryRunPassed();
   await chargeCall(context, { stream, shard: shard.shard }, "iterate", call);
   return { ShardIterator: issueIterator({ ...shard, streamName: stream.name, after }, nowMs) };

@@ -1,16 +1,9 @@
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Tx } from "../../../core/database/types.ts";
+import { DAY_MS } from "../../../core/time/clock.ts";
 import type { KinesisContext, Serves } from "../context.ts";
-import { invalidArgument, streamPhrase } from "../errors.ts";
-import {
-  checkShardCount,
-  countDailyChange,
-  requireProvisioned,
-  STREAM_MODE,
-  scaleStream,
-  setWarmThroughput,
-  WARM_MIBPS,
-} from "../limits/capacity.ts";
+import { invalidArgument, invalidRequest, limitExceeded, streamPhrase } from "../errors.ts";
+import { checkShardCount, scaleStream, setWarmThroughput } from "../limits/capacity.ts";
 import { NAME } from "../names.ts";
 import { checkQuotas } from "../store/account.ts";
 import { requireShard, type Shard } from "../store/shards.ts";
@@ -18,6 +11,7 @@ import type { Stream } from "../store/streams.ts";
 import { changeStream } from "../streams/changes.ts";
 import { HASH_KEY, hashBefore, hashFromDecimal, hashToDecimal } from "../writing/hash-keys.ts";
 import { Resharding } from "../writing/resharding.ts";
+import { STREAM_MODE, WARM_MIBPS } from "./member-limits.ts";
 
 const SCALINGS_PER_DAY = 10;
 const MODE_SWITCHES_PER_DAY = 2;
@@ -142,4 +136,15 @@ async function requireOpenShard({ clock }: KinesisContext, tx: Tx, stream: Strea
 async function checkGrowth(tx: Tx, stream: Stream, shards: number): Promise<void> {
   checkShardCount(shards);
   await checkQuotas(tx, stream.region, { shards: shards - stream.openShards });
+}
+
+function requireProvisioned({ onDemand, name }: Stream): void {
+  if (onDemand) throw invalidRequest(`Request is invalid. Stream ${streamPhrase(name)} is in On-Demand mode.`);
+}
+
+/** Adds a change to the times of the last day's changes, or refuses it. */
+function countDailyChange(timesMs: readonly number[], nowMs: number, limit: number, what: string): number[] {
+  const recent = timesMs.filter((timeMs) => timeMs > nowMs - DAY_MS);
+  if (recent.length >= limit) throw limitExceeded(`A stream's ${what} can be changed only ${limit} times in 24 hours.`);
+  return [...recent, nowMs];
 }

@@ -3,10 +3,11 @@ import { type Constraint, checkConstraints } from "../../../core/aws/constraints
 import type { Call, Input } from "../../../core/calls/call.ts";
 import type { KinesisContext, Serves } from "../context.ts";
 import { invalidArgument } from "../errors.ts";
-import { DISTRIBUTION_STRATEGY, MAX_RECORD_KIB, setDistributionStrategy } from "../limits/capacity.ts";
-import { horizonMs } from "../store/streams.ts";
+import { setDistributionStrategy } from "../limits/capacity.ts";
+import { horizonMs, type Stream } from "../store/streams.ts";
 import { changeStream } from "../streams/changes.ts";
 import { MAX_RETENTION_HOURS, MIN_RETENTION_HOURS, trimAt } from "../streams/retention.ts";
+import { DISTRIBUTION_STRATEGY, MAX_RECORD_KIB } from "./member-limits.ts";
 
 const SHARD_METRICS: readonly Sdk.MetricsName[] = [
   "IncomingBytes",
@@ -21,13 +22,8 @@ const SHARD_METRICS: readonly Sdk.MetricsName[] = [
 export const increaseStreamRetentionPeriod: Serves<"IncreaseStreamRetentionPeriod"> = (context, input, call) => {
   const hours = checkedRetention(input.RetentionPeriodHours);
   return changeStream(context, input, call, (stream) => {
-    const { settings, name } = stream;
-    if (hours < settings.retentionHours) {
-      throw invalidArgument(
-        `Requested retention period (${hours} hours) for stream ${name} can not be shorter than existing retention ` +
-          `period (${settings.retentionHours} hours). Use DecreaseRetentionPeriod API.`,
-      );
-    }
+    const { settings } = stream;
+    if (hours < settings.retentionHours) throw wrongDirection(stream, hours);
     settings.expiredBeforeMs = horizonMs(stream, context.clock.nowMs());
     settings.retentionHours = hours;
   });
@@ -36,14 +32,8 @@ export const increaseStreamRetentionPeriod: Serves<"IncreaseStreamRetentionPerio
 export const decreaseStreamRetentionPeriod: Serves<"DecreaseStreamRetentionPeriod"> = (context, input, call) => {
   const hours = checkedRetention(input.RetentionPeriodHours);
   return changeStream(context, input, call, async (stream, tx) => {
-    const { settings, name } = stream;
-    if (hours > settings.retentionHours) {
-      throw invalidArgument(
-        `Requested retention period (${hours} hours) for stream ${name} can not be longer than existing retention ` +
-          `period (${settings.retentionHours} hours). Use IncreaseRetentionPeriod API.`,
-      );
-    }
-    settings.retentionHours = hours;
+    if (hours > stream.settings.retentionHours) throw wrongDirection(stream, hours);
+    stream.settings.retentionHours = hours;
     await trimAt(context, tx, stream, context.clock.nowMs());
   });
 };
@@ -78,6 +68,14 @@ function checkedRetention(hours: number): number {
   throw invalidArgument(
     `${bound} allowed retention period is ${limit} hours. Requested retention period (${hours} hours) is too ` +
       `${hours < limit ? "short" : "long"}.`,
+  );
+}
+
+function wrongDirection({ name, settings: { retentionHours } }: Stream, hours: number): Error {
+  const [comparison, verb] = hours < retentionHours ? ["shorter", "Decrease"] : ["longer", "Increase"];
+  return invalidArgument(
+    `Requested retention period (${hours} hours) for stream ${name} can not be ${comparison} than existing retention ` +
+      `period (${retentionHours} hours). Use ${verb}RetentionPeriod API.`,
   );
 }
 

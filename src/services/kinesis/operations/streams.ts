@@ -1,40 +1,22 @@
-import type * as Sdk from "@aws-sdk/client-kinesis";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { deleteTags } from "../../../core/aws/tags.ts";
 import { setLevels } from "../../../core/meter/levels.ts";
 import type { Serves } from "../context.ts";
 import { inUse, invalidArgument, streamPhrase } from "../errors.ts";
-import {
-  checkShardCount,
-  DISTRIBUTION_STRATEGY,
-  MAX_RECORD_KIB,
-  STREAM_MODE,
-  scaleStream,
-  setDistributionStrategy,
-  setWarmThroughput,
-  WARM_MIBPS,
-} from "../limits/capacity.ts";
+import { checkShardCount, scaleStream, setDistributionStrategy, setWarmThroughput } from "../limits/capacity.ts";
 import { exclusiveStartShard, NAME, streamArnOf } from "../names.ts";
 import { checkQuotas } from "../store/account.ts";
 import { consumersOf, deleteConsumer } from "../store/consumers.ts";
 import { deletePolicy } from "../store/policies.ts";
 import { deleteShards, selectShards } from "../store/shards.ts";
-import {
-  deleteStreamRow,
-  horizonMs,
-  insertStream,
-  lockStream,
-  requireStream,
-  type Stream,
-  type StreamSettings,
-  streamsAfter,
-} from "../store/streams.ts";
+import { deleteStreamRow, horizonMs, insertStream, lockStream, requireStream, streamsAfter } from "../store/streams.ts";
 import { storeChange } from "../streams/changes.ts";
 import { redeemListToken, toListPage } from "../streams/list-tokens.ts";
 import { MIN_RETENTION_HOURS, schedulePurge } from "../streams/retention.ts";
 import { addTags } from "../streams/tagging.ts";
-import { encryptionOf, shardView, streamView } from "../streams/views.ts";
+import { descriptionOf, shardView, streamView } from "../streams/views.ts";
 import { layoutKey } from "../writing/resharding.ts";
+import { DISTRIBUTION_STRATEGY, MAX_RECORD_KIB, STREAM_MODE, WARM_MIBPS } from "./member-limits.ts";
 
 const ON_DEMAND_SHARDS = 4;
 const PAGE_SIZE = 100;
@@ -55,7 +37,16 @@ export const createStream: Serves<"CreateStream"> = async (context, input, call)
   if (shards === undefined) throw invalidArgument("ShardCount is required for a stream in PROVISIONED mode.");
   checkShardCount(shards);
   const arn = streamArnOf({ StreamName: name }, call);
-  const settings = defaultSettings(input.MaxRecordSizeInKiB);
+  const settings = {
+    retentionHours: MIN_RETENTION_HOURS,
+    expiredBeforeMs: 0,
+    maxRecordKiB: input.MaxRecordSizeInKiB ?? 1024,
+    spreadsRecords: false,
+    shardMetrics: [],
+    scaledAtMs: [],
+    switchedAtMs: [],
+    consumerSeconds: 0,
+  };
 
   await context.db.transact(async (tx) => {
     const { region } = call;
@@ -104,7 +95,7 @@ export const describeStream: Serves<"DescribeStream"> = async ({ db, clock }, in
   const shards = await selectShards(reader, stream.id, { after, notClosedBeforeMs, limit: size + 1 });
   return {
     StreamDescription: {
-      ...description(stream),
+      ...descriptionOf(stream),
       Shards: shards.slice(0, size).map(shardView),
       HasMoreShards: shards.length > size,
     },
@@ -117,7 +108,7 @@ export const describeStreamSummary: Serves<"DescribeStreamSummary"> = async ({ d
   const { maxRecordKiB, spreadsRecords, warmMiBps } = stream.settings;
   return {
     StreamDescriptionSummary: {
-      ...description(stream),
+      ...descriptionOf(stream),
       OpenShardCount: stream.openShards,
       ConsumerCount: (await consumersOf(reader, stream.id)).length,
       MaxRecordSizeInKiB: maxRecordKiB,
@@ -127,11 +118,8 @@ export const describeStreamSummary: Serves<"DescribeStreamSummary"> = async ({ d
   };
 };
 
-export const listStreams: Serves<"ListStreams"> = async (
-  { db, clock },
-  { Limit, ExclusiveStartStreamName, NextToken },
-  call,
-) => {
+export const listStreams: Serves<"ListStreams"> = async ({ db, clock }, input, call) => {
+  const { Limit, ExclusiveStartStreamName, NextToken } = input;
   checkConstraints([
     ["limit", Limit, { min: 1, max: 10_000 }],
     ["exclusiveStartStreamName", ExclusiveStartStreamName, NAME],
@@ -147,26 +135,3 @@ export const listStreams: Serves<"ListStreams"> = async (
     NextToken: nextToken,
   };
 };
-
-function defaultSettings(maxRecordKiB = 1024): StreamSettings {
-  return {
-    retentionHours: MIN_RETENTION_HOURS,
-    expiredBeforeMs: 0,
-    maxRecordKiB,
-    spreadsRecords: false,
-    shardMetrics: [],
-    scaledAtMs: [],
-    switchedAtMs: [],
-    consumerSeconds: 0,
-  };
-}
-
-function description(stream: Stream): Omit<Sdk.StreamDescription, "Shards" | "HasMoreShards"> {
-  return {
-    ...streamView(stream),
-    RetentionPeriodHours: stream.settings.retentionHours,
-    EnhancedMonitoring: [{ ShardLevelMetrics: stream.settings.shardMetrics }],
-    EncryptionType: encryptionOf(stream) ?? "NONE",
-    KeyId: stream.settings.keyId,
-  };
-}

@@ -30,25 +30,21 @@ interface Subscription {
   start: Position;
 }
 
-export const subscribeToShard: Serves<"SubscribeToShard"> = async (
-  context,
-  { ConsumerARN, ShardId, StartingPosition, DryRun },
-  call,
-) => {
+export const subscribeToShard: Serves<"SubscribeToShard"> = async (context, input, call) => {
+  const { ConsumerARN, ShardId, StartingPosition, DryRun } = input;
   const { db, clock, meter, watchers } = context;
-  const { Type: type, SequenceNumber: sequenceNumber, Timestamp: timestamp } = StartingPosition;
   checkArn("consumerARN", ConsumerARN, call);
   checkConstraints([
     ["shardId", ShardId, NAME],
-    ["startingPosition.type", type, ITERATOR_TYPE],
-    ["startingPosition.sequenceNumber", sequenceNumber, SEQUENCE_NUMBER],
+    ["startingPosition.type", StartingPosition.Type, ITERATOR_TYPE],
+    ["startingPosition.sequenceNumber", StartingPosition.SequenceNumber, SEQUENCE_NUMBER],
   ]);
   const subscription = await db.transact(async (tx): Promise<Subscription> => {
     const nowMs = clock.nowMs();
     const consumer = await requireConsumer(tx, ConsumerARN);
     const stream = await requireStream(tx, streamArnIn(ConsumerARN));
     const found = await requireShard(tx, stream, ShardId, nowMs);
-    const start = startingPosition(stream, found, { type, sequenceNumber, timestamp }, nowMs);
+    const start = startingPosition(stream, found, StartingPosition, nowMs);
     if (DryRun) throw dryRunPassed();
     const { shard } = found;
     const claimed = await claimSubscription(tx, consumer, shard, { nowMs, lastByMs: nowMs - TAKEOVER_AFTER_MS });

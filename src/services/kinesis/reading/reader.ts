@@ -1,6 +1,6 @@
 // Reading a shard, for GetRecords, subscriptions and event source mappings alike.
 import type { Tx } from "../../../core/database/types.ts";
-import type { Position, ReadLimits, StreamRecord } from "../../../polling/stream/source.ts";
+import type { Position, ReadLimits, ShardRead } from "../../../polling/stream/source.ts";
 import type { KinesisParts } from "../context.ts";
 import type { Purpose } from "../limits/budgets.ts";
 import { bytesAllowedAtMs, READ_RATE, spend } from "../limits/throughput.ts";
@@ -16,13 +16,6 @@ export interface ShardReader {
   shard: number;
   /** Without one, the reader polls. */
   consumer?: Consumer | undefined;
-}
-
-export interface ShardRead {
-  records: StreamRecord[];
-  next: Position;
-  ended: boolean;
-  behindMs: number;
 }
 
 export function purposeOf(consumer: Consumer | undefined): Purpose {

@@ -1,4 +1,6 @@
+import type { StartingPosition } from "@aws-sdk/client-kinesis";
 import type { Limits } from "../../../core/aws/constraints.ts";
+import type { Input } from "../../../core/calls/call.ts";
 import type { Position } from "../../../polling/stream/source.ts";
 import { invalidArgument, streamPhrase } from "../errors.ts";
 import { shardIdOf } from "../names.ts";
@@ -10,15 +12,14 @@ export const ITERATOR_TYPE: Limits = {
   oneOf: ["AFTER_SEQUENCE_NUMBER", "LATEST", "AT_TIMESTAMP", "AT_SEQUENCE_NUMBER", "TRIM_HORIZON"],
 };
 
-export interface Start {
-  type: string;
-  sequenceNumber: string | undefined;
-  timestamp: Date | undefined;
-}
-
 /** The position after which a new reader begins. */
-export function startingPosition(stream: Stream, shard: Shard, start: Start, nowMs: number): Position {
-  const { type, sequenceNumber, timestamp } = start;
+export function startingPosition(
+  stream: Stream,
+  shard: Shard,
+  start: Input<StartingPosition>,
+  nowMs: number,
+): Position {
+  const { Type: type, SequenceNumber: sequenceNumber, Timestamp: timestamp } = start;
   if (type.endsWith("_SEQUENCE_NUMBER") !== (sequenceNumber !== undefined)) {
     throw invalidArgument(
       "Must either specify (1) AT_SEQUENCE_NUMBER or AFTER_SEQUENCE_NUMBER and StartingSequenceNumber or (2) " +

@@ -2,7 +2,6 @@
 import { ACCOUNT_ID } from "../../../core/aws/arn.ts";
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import { limitExceeded } from "../errors.ts";
-import { regionUsage } from "./streams.ts";
 
 export const SHARD_LIMIT = 20_000;
 export const ON_DEMAND_STREAM_LIMIT = 50;
@@ -12,12 +11,19 @@ export interface Commitment {
   ends_ms: number | null;
 }
 
+/** Only the shards of provisioned streams count against the limit. */
+type RegionUsage = { shards: number; onDemandStreams: number };
+
+export async function regionUsage(reader: Reader, region: string): Promise<RegionUsage> {
+  const row = await reader.get<{ shards: number | null; streams: number | null }>(
+    "SELECT SUM(open_shards * (1 - on_demand)) AS shards, SUM(on_demand) AS streams FROM kinesis_streams WHERE region = ?",
+    region,
+  );
+  return { shards: row?.shards ?? 0, onDemandStreams: row?.streams ?? 0 };
+}
+
 /** Call it before storing what is added. */
-export async function checkQuotas(
-  tx: Tx,
-  region: string,
-  added: { shards?: number; onDemandStreams?: number },
-): Promise<void> {
+export async function checkQuotas(tx: Tx, region: string, added: Partial<RegionUsage>): Promise<void> {
   await tx.lock(`kinesis quotas ${region}`);
   const { shards, onDemandStreams } = await regionUsage(tx, region);
   if (shards + (added.shards ?? 0) > SHARD_LIMIT) {

@@ -116,20 +116,6 @@ export async function deleteStreamRow(tx: Tx, stream: Stream): Promise<void> {
   await tx.run("DELETE FROM kinesis_streams WHERE id = ?", stream.id);
 }
 
-export interface RegionUsage {
-  /** Those of provisioned streams: only they count against the limit. */
-  shards: number;
-  onDemandStreams: number;
-}
-
-export async function regionUsage(reader: Reader, region: string): Promise<RegionUsage> {
-  const row = await reader.get<{ shards: number | null; streams: number | null }>(
-    "SELECT SUM(open_shards * (1 - on_demand)) AS shards, SUM(on_demand) AS streams FROM kinesis_streams WHERE region = ?",
-    region,
-  );
-  return { shards: row?.shards ?? 0, onDemandStreams: row?.streams ?? 0 };
-}
-
 /** Moves the head on by one. Its time never falls, even when this node's clock is behind another's. */
 export function takePosition(stream: Stream, nowMs: number): Position {
   stream.head = { atMs: Math.max(stream.head.atMs, nowMs), seq: stream.head.seq + 1 };

@@ -1,5 +1,5 @@
 // Stored things in the shapes of replies.
-import type { _Record, ChildShard, HashKeyRange, Shard as ShardView, StreamSummary } from "@aws-sdk/client-kinesis";
+import type * as Sdk from "@aws-sdk/client-kinesis";
 import type { Reader } from "../../../core/database/types.ts";
 import type { StreamRecord } from "../../../polling/stream/source.ts";
 import { shardIdOf } from "../names.ts";
@@ -8,7 +8,7 @@ import { childrenOf, type Shard } from "../store/shards.ts";
 import type { Stream } from "../store/streams.ts";
 import { hashToDecimal } from "../writing/hash-keys.ts";
 
-export function streamView(stream: Stream): Required<StreamSummary> {
+export function streamView(stream: Stream): Required<Sdk.StreamSummary> {
   return {
     StreamName: stream.name,
     StreamARN: stream.arn,
@@ -23,7 +23,7 @@ export function encryptionOf({ settings }: Stream): "KMS" | undefined {
   return settings.keyId === undefined ? undefined : "KMS";
 }
 
-export function shardView(shard: Shard): ShardView {
+export function shardView(shard: Shard): Sdk.Shard {
   const [ParentShardId, AdjacentParentShardId] = shard.parents.map(shardIdOf);
   return {
     ShardId: shardIdOf(shard.shard),
@@ -37,7 +37,7 @@ export function shardView(shard: Shard): ShardView {
   };
 }
 
-export async function childShardViews(reader: Reader, parent: ShardKey): Promise<ChildShard[]> {
+export async function childShardViews(reader: Reader, parent: ShardKey): Promise<Sdk.ChildShard[]> {
   return (await childrenOf(reader, parent)).map((child) => ({
     ShardId: shardIdOf(child.shard),
     ParentShards: child.parents.map(shardIdOf),
@@ -45,7 +45,7 @@ export async function childShardViews(reader: Reader, parent: ShardKey): Promise
   }));
 }
 
-export function recordViews(stream: Stream, records: readonly StreamRecord[]): _Record[] {
+export function recordViews(stream: Stream, records: readonly StreamRecord[]): Sdk._Record[] {
   const EncryptionType = encryptionOf(stream);
   return records.map((record) => ({
     SequenceNumber: record.sequenceNumber,
@@ -56,6 +56,16 @@ export function recordViews(stream: Stream, records: readonly StreamRecord[]): _
   }));
 }
 
-function rangeView({ firstHash, lastHash }: Shard): HashKeyRange {
+function rangeView({ firstHash, lastHash }: Shard): Sdk.HashKeyRange {
   return { StartingHashKey: hashToDecimal(firstHash), EndingHashKey: hashToDecimal(lastHash) };
+}
+
+export function descriptionOf(stream: Stream): Omit<Sdk.StreamDescription, "Shards" | "HasMoreShards"> {
+  return {
+    ...streamView(stream),
+    RetentionPeriodHours: stream.settings.retentionHours,
+    EnhancedMonitoring: [{ ShardLevelMetrics: stream.settings.shardMetrics }],
+    EncryptionType: encryptionOf(stream) ?? "NONE",
+    KeyId: stream.settings.keyId,
+  };
 }
