@@ -2,6 +2,7 @@
 
 import type { Trace } from "../core/trace/trace.ts";
 import { isObject, parseJson, parseObject } from "../core/values/json.ts";
+import { sumOf } from "../core/values/lists.ts";
 import { MIB } from "../core/values/sizes.ts";
 
 /** The room for records in one synchronous invocation. */
@@ -54,4 +55,8 @@ export function idsOf(items: readonly Traced[]): Set<string> {
 export function describeFunctionError(reply: Buffer): string {
   const { errorType = "Error", errorMessage = "" } = parseObject(reply.toString()) ?? {};
   return `${errorType}: ${errorMessage}`;
+}
+
+export function sumBytes(items: readonly { bytes: number }[]): number {
+  return sumOf(items, ({ bytes }) => bytes);
 }

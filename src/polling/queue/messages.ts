@@ -9,7 +9,7 @@ import { chunked } from "../../core/values/lists.ts";
 import { type Item, toItem } from "../batches.ts";
 import type { FeedRun } from "../feed-run.ts";
 
-export const MAX_RECEIVE = 10;
+const MAX_RECEIVE = 10;
 
 export interface QueueItem extends Item {
   receiptHandle: string;
@@ -34,7 +34,8 @@ export async function visibilitySeconds(core: Core, queueArn: string, tx?: Tx): 
 }
 
 /** Messages that no filter lets through are deleted. */
-export async function receive(run: FeedRun, limit: number): Promise<Received> {
+export async function receive(run: FeedRun, room: number): Promise<Received> {
+  const limit = Math.min(room, MAX_RECEIVE);
   const sqs = await run.core.registry.port("sqs");
   const messages = await sqs.receive(run.feed.sourceArn, limit, await run.caller());
   const items: QueueItem[] = [];

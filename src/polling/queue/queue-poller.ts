@@ -5,22 +5,13 @@
 // queue gives out no message of a group while another is in flight, which keeps the order of each group.
 
 import type { Ports } from "../../core/registry.ts";
-import { sumOf } from "../../core/values/lists.ts";
-import { batchLength, MAX_BATCH_BYTES } from "../batches.ts";
+import { batchLength, MAX_BATCH_BYTES, sumBytes, type Traced } from "../batches.ts";
 import type { Reservation } from "../feed.ts";
 import type { FeedRun } from "../feed-run.ts";
 import { Hold } from "./hold.ts";
-import {
-  deleteMessages,
-  isFifo,
-  MAX_RECEIVE,
-  type QueueItem,
-  type Received,
-  receive,
-  visibilitySeconds,
-} from "./messages.ts";
+import { deleteMessages, isFifo, type Received, receive, visibilitySeconds } from "./messages.ts";
 import { GROWTH_STEP_MS, Scale } from "./scale.ts";
-import { WaitingMessages } from "./waiting-messages.ts";
+import { waitingMessages } from "./waiting-messages.ts";
 
 /** Messages that were received, and the room for their first batch. */
 interface Work extends Received {
@@ -37,12 +28,12 @@ class QueuePoller {
   readonly #sqs: Ports["sqs"];
   readonly #workers = new Set<Promise<void>>();
   readonly #scale = new Scale();
-  readonly #waiting: WaitingMessages;
+  readonly #waiting: () => Promise<Traced[]>;
 
   constructor(run: FeedRun, sqs: Ports["sqs"]) {
     this.#run = run;
     this.#sqs = sqs;
-    this.#waiting = new WaitingMessages(sqs, run.feed.sourceArn);
+    this.#waiting = waitingMessages(sqs, run.feed.sourceArn);
   }
 
   async poll(): Promise<void> {
@@ -103,11 +94,11 @@ class QueuePoller {
   async #take(): Promise<Work | undefined> {
     const run = this.#run;
     await run.checkAccess();
-    const reservation = run.ending ? undefined : await run.reserveOrWait(() => this.#waiting.newOnes());
+    const reservation = run.ending ? undefined : await run.reserveOrWait(this.#waiting);
     if (!reservation) return undefined;
     const { batchSize } = run.feed.rules;
     const receivedMs = run.core.clock.nowMs();
-    const received = await receive(run, Math.min(batchSize, MAX_RECEIVE)).catch((error) => {
+    const received = await receive(run, batchSize).catch((error) => {
       reservation.release();
       throw error;
     });
@@ -133,7 +124,7 @@ class QueuePoller {
       if (room <= 0 || bytes >= MAX_BATCH_BYTES || run.core.clock.nowMs() >= closesMs) return true;
       if (!full) await run.wait({ untilMs: Math.min(closesMs, hold.renewAtMs) }, receivable);
       if (!(await hold.keep())) return false;
-      const received = await receive(run, Math.min(room, MAX_RECEIVE));
+      const received = await receive(run, room);
       items.push(...received.items);
       bytes += sumBytes(received.items);
       full = received.full;
@@ -167,8 +158,4 @@ class QueuePoller {
     const rest = await this.#reserveFor(await Hold.begin(run, later, receivedMs));
     if (rest) await this.#deliver(rest);
   }
-}
-
-function sumBytes(items: readonly QueueItem[]): number {
-  return sumOf(items, ({ bytes }) => bytes);
 }

@@ -62,11 +62,7 @@ export async function deleteProgress(tx: Tx, feedId: string): Promise<void> {
 /** Deletes the progress in shards that have expired, and in an earlier stream of the same name. */
 export async function pruneProgress(tx: Tx, feedId: string, streamId: number, shards: number[]): Promise<void> {
   for (const table of PROGRESS_TABLES) {
-    await tx.run(
-      `DELETE FROM ${table} WHERE uuid = ? AND (stream_id <> ? OR shard <> ALL(?))`,
-      feedId,
-      streamId,
-      shards,
-    );
+    const sql = `DELETE FROM ${table} WHERE uuid = ? AND (stream_id <> ? OR shard <> ALL(?))`;
+    await tx.run(sql, feedId, streamId, shards);
   }
 }

@@ -2,8 +2,7 @@ import { once } from "node:events";
 import type { Body } from "../../core/database/types.ts";
 import { backoffMs } from "../../core/time/backoff.ts";
 import { MINUTE_MS } from "../../core/time/clock.ts";
-import { sumOf } from "../../core/values/lists.ts";
-import { batchLength, MAX_BATCH_BYTES } from "../batches.ts";
+import { batchLength, MAX_BATCH_BYTES, sumBytes } from "../batches.ts";
 import type { BatchResult, DiscardCondition, SinkBatch, StreamItem } from "../feed.ts";
 import { discard, spanOf } from "./discards.ts";
 import type { Setback, Setbacks, Tries } from "./setbacks.ts";
@@ -176,7 +175,7 @@ export class Lane {
 
   #settle(count: number): Promise<void> {
     const settled = this.pending.splice(0, count);
-    this.bytes -= sumOf(settled, ({ bytes }) => bytes);
+    this.bytes -= sumBytes(settled);
     this.settledSeq = settled.at(-1)?.record.position.seq ?? this.settledSeq;
     return this.#context.saveProgress();
   }

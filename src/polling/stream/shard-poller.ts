@@ -163,12 +163,8 @@ class ShardPoller {
       if (position.seq <= lane.settledSeq || setbacks.of(position.seq)?.discarded) continue;
       const { event, filterInput } = toEvent(record, origin);
       if (run.passes({ id, trace }, filterInput)) {
-        lane.add({
-          ...toItem(id, event, trace),
-          record,
-          after: records[index - 1]?.position ?? this.#readUpTo,
-          readMs,
-        });
+        const after = records[index - 1]?.position ?? this.#readUpTo;
+        lane.add({ ...toItem(id, event, trace), record, after, readMs });
         added++;
       } else filtered++;
     }

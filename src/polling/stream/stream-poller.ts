@@ -82,13 +82,12 @@ class StreamPoller {
     if (!stream) return;
     this.#waiting = this.#waiting.filter((shard) => {
       if (!shard.parents.every(isDone)) return true;
-      const reading = pollShard(this.#source, { run: this.#run, stream, gone: this.#gone.signal, shard }).then(
-        (ended) => {
-          if (ended) this.#finished.add(shard.number);
-          this.#reading.delete(shard.number);
-          onEnd();
-        },
-      );
+      const context = { run: this.#run, stream, gone: this.#gone.signal, shard };
+      const reading = pollShard(this.#source, context).then((ended) => {
+        if (ended) this.#finished.add(shard.number);
+        this.#reading.delete(shard.number);
+        onEnd();
+      });
       this.#reading.set(shard.number, reading);
       return false;
     });
