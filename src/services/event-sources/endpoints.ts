@@ -15,7 +15,7 @@ import { isFifo, visibilitySeconds } from "../../polling/queue/messages.ts";
 import { findStart, isForwardedStream, isTableStream } from "../../polling/stream/kinds.ts";
 import type { FunctionSummary } from "../lambda/port.ts";
 import { invalidValue } from "./errors.ts";
-import type { SettingsRequest } from "./settings.ts";
+import { type SettingsRequest, sourceKindOf } from "./settings.ts";
 
 export interface Lookup {
   core: Core;
@@ -26,24 +26,22 @@ export interface Lookup {
 export async function requireFunction({ core, region, tx }: Lookup, name: string): Promise<FunctionSummary> {
   const summary = await (await core.registry.port("lambda", tx)).describe(region, name, tx);
   if (!summary) throw invalidValue("Function does not exist");
-  return summary;
+  if (!summary.durable) return summary;
+  // A mapping waits for the whole execution of a durable function.
+  if (summary.qualifier === undefined)
+    throw invalidValue("A mapping must name a version or an alias of a durable function.");
+  if (summary.durable.ExecutionTimeout <= 900) return summary;
+  throw invalidValue("A mapping cannot invoke a durable function with an executionTimeout greater than 15 minutes.");
 }
 
-/** A mapping waits for the whole execution of a durable function. */
-export function checkDurable({ durable, qualifier }: FunctionSummary): void {
-  if (!durable) return;
-  if (qualifier === undefined) throw invalidValue("A mapping must name a version or an alias of a durable function.");
-  if (durable.ExecutionTimeout > 900) {
-    throw invalidValue("A mapping cannot invoke a durable function with an executionTimeout greater than 15 minutes.");
-  }
-}
-
-export function checkRegion({ region }: Lookup, arn: string): void {
+function checkRegion({ region }: Lookup, arn: string): void {
   if (parseArn(arn)?.region !== region) throw invalidValue(`${arn} is not in the function's region, ${region}.`);
 }
 
-export async function checkQueue(lookup: Lookup, queueArn: string, { timeoutSeconds }: FunctionSummary): Promise<void> {
-  const seconds = await orRefusal(visibilitySeconds(lookup.core, queueArn, lookup.tx));
+export async function checkSource(lookup: Lookup, arn: string, { timeoutSeconds }: FunctionSummary): Promise<void> {
+  checkRegion(lookup, arn);
+  if (sourceKindOf(arn) !== "queue") return;
+  const seconds = await orRefusal(visibilitySeconds(lookup.core, arn, lookup.tx));
   if (seconds instanceof AwsError) {
     throw invalidValue(
       "Error occurred while ReceiveMessage. SQS Error Code: AWS.SimpleQueueService.NonExistentQueue. " +

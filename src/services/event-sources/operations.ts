@@ -15,16 +15,7 @@ import type { Core } from "../../core/service.ts";
 import type { Pollers } from "../../polling/pollers.ts";
 import { isFifo } from "../../polling/queue/messages.ts";
 import { deleteProgress } from "../../polling/stream/checkpoints.ts";
-import {
-  checkAccess,
-  checkDestination,
-  checkDurable,
-  checkQueue,
-  checkRegion,
-  type Lookup,
-  requireFunction,
-  streamStart,
-} from "./endpoints.ts";
+import { checkAccess, checkDestination, checkSource, type Lookup, requireFunction, streamStart } from "./endpoints.ts";
 import { conflict, invalidValue, mappingNotFound } from "./errors.ts";
 import {
   deleteMapping,
@@ -60,9 +51,7 @@ export const createEventSourceMapping: Serves<"CreateEventSourceMapping"> = asyn
   return change(context, call, async (lookup) => {
     const { tx } = lookup;
     const target = await requireFunction(lookup, input.FunctionName);
-    checkDurable(target);
-    checkRegion(lookup, sourceArn);
-    if (kind === "queue") await checkQueue(lookup, sourceArn, target);
+    await checkSource(lookup, sourceArn, target);
     const mapping: Mapping = {
       uuid: randomUUID(),
       region: call.region,
@@ -96,8 +85,7 @@ export const updateEventSourceMapping: Serves<"UpdateEventSourceMapping"> = asyn
     };
     if (input.FunctionName !== undefined) {
       const target = await requireFunction(lookup, input.FunctionName);
-      checkDurable(target);
-      if (!mapping.start) await checkQueue(lookup, mapping.sourceArn, target);
+      await checkSource(lookup, mapping.sourceArn, target);
       await checkAccess(lookup, mapping.sourceArn, asRole(target.roleArn, mappingArn(mapping), call.trace, lookup.tx));
       mapping.functionArn = target.arn;
     }
@@ -124,11 +112,8 @@ export const getEventSourceMapping: Serves<"GetEventSourceMapping"> = async ({ c
   return view(inRegion(await (call.tx ? lockMapping(call.tx, UUID) : findMapping(core.db, UUID)), call));
 };
 
-export const listEventSourceMappings: Serves<"ListEventSourceMappings"> = async (
-  { core },
-  { EventSourceArn: sourceArn, FunctionName, Marker, MaxItems },
-  { region, tx },
-) => {
+export const listEventSourceMappings: Serves<"ListEventSourceMappings"> = async ({ core }, input, { region, tx }) => {
+  const { EventSourceArn: sourceArn, FunctionName, Marker, MaxItems } = input;
   checkConstraints([["maxItems", MaxItems, { min: 1, max: 10_000 }]]);
   const [afterUuid] = decodeToken<[string]>(Marker, [""], () => invalidValue("Invalid Marker."));
   const size = Math.min(MaxItems ?? PAGE_SIZE, PAGE_SIZE);

@@ -78,15 +78,12 @@ export function sourceKindOf(sourceArn: string): SourceKind {
 export function checkRequestShape(request: SettingsRequest): void {
   const each = (path: string, values: readonly string[] = [], oneOf: string[]): Constraint[] =>
     values.map((value) => [path, value, { oneOf }]);
+  const { MinimumPollers, MaximumPollers } = request.ProvisionedPollerConfig ?? {};
   checkConstraints([
     ["eventSourceArn", request.EventSourceArn, { max: 10_000, pattern: SOURCE_ARN }],
     ["kMSKeyArn", request.KMSKeyArn, { max: 10_000, pattern: KEY_ARN }],
-    ["provisionedPollerConfig.minimumPollers", request.ProvisionedPollerConfig?.MinimumPollers, { min: 1, max: 200 }],
-    [
-      "provisionedPollerConfig.maximumPollers",
-      request.ProvisionedPollerConfig?.MaximumPollers,
-      { min: 1, max: 10_000 },
-    ],
+    ["provisionedPollerConfig.minimumPollers", MinimumPollers, { min: 1, max: 200 }],
+    ["provisionedPollerConfig.maximumPollers", MaximumPollers, { min: 1, max: 10_000 }],
     ["batchSize", request.BatchSize, { min: 1, max: 10_000 }],
     ["maximumBatchingWindowInSeconds", request.MaximumBatchingWindowInSeconds, { min: 0, max: 300 }],
     ["startingPosition", request.StartingPosition, { oneOf: ["LATEST", "AT_TIMESTAMP", "TRIM_HORIZON"] }],
