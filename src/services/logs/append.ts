@@ -18,11 +18,7 @@ import { enqueueDeliveries } from "./subscriptions.ts";
 /** As many as one transaction stores without holding up other writers. */
 const SLICE_POINTS = 1000;
 
-export interface GroupWrite {
-  region: string;
-  name: string;
-  /** Without it, the events are dropped if the group is missing. Missing streams are always created. */
-  create: boolean;
+export interface GroupWrite extends Omit<LogDestination, "stream"> {
   /** By stream name. Each list has at least one event. */
   streams: Map<string, LogEvent[]>;
 }
@@ -33,9 +29,9 @@ export function listFor(
   { region, group, stream, createGroup }: LogDestination,
 ): LogEvent[] {
   const key = `${region} ${group}`;
-  const write = writes.get(key) ?? { region, name: group, create: false, streams: new Map() };
+  const write = writes.get(key) ?? { region, group, createGroup: false, streams: new Map() };
   const list = write.streams.get(stream) ?? [];
-  write.create ||= createGroup;
+  write.createGroup ||= createGroup;
   write.streams.set(stream, list);
   writes.set(key, write);
   return list;
@@ -51,8 +47,8 @@ export async function append(
   // Before the transaction, in which matching could not pause for other callers.
   const pacer = new Pacer(outer !== undefined);
   const points: SeriesPoint[][] = [];
-  for (const { region, name, create, streams } of writes) {
-    const group = (await findGroup(outer ?? db, region, name)) ?? (create && { region, name, metricFilters: [] });
+  for (const { region, group: name, createGroup, streams } of writes) {
+    const group = (await findGroup(outer ?? db, region, name)) ?? (createGroup && { region, name, metricFilters: [] });
     if (group) points.push(await extractPoints(core, group, [...streams.values()].flat(), pacer));
   }
   const [firstPoints, ...laterPoints] = chunked(points.flat(), outer ? Number.MAX_SAFE_INTEGER : SLICE_POINTS);
@@ -62,7 +58,7 @@ export async function append(
   const allFound = await db.transact(async (tx) => {
     let found = 0;
     // One order on every node, so that their writes cannot deadlock.
-    for (const write of sortedBy(writes, ({ region, name }) => `${region} ${name}`)) {
+    for (const write of sortedBy(writes, ({ region, group }) => `${region} ${group}`)) {
       const group = await lockOrCreate(core, tx, write);
       if (!group) continue;
       found++;
@@ -80,9 +76,10 @@ export async function append(
   return allFound;
 }
 
-async function lockOrCreate({ clock }: Core, tx: Tx, { region, name, create }: GroupWrite): Promise<Group | undefined> {
+async function lockOrCreate({ clock }: Core, tx: Tx, write: GroupWrite): Promise<Group | undefined> {
+  const { region, group: name } = write;
   const group = await lockGroup(tx, region, name);
-  if (group || !create) return group;
+  if (group || !write.createGroup) return group;
   await insertGroup(tx, { region, name, createdMs: clock.nowMs() });
   return lockGroup(tx, region, name);
 }

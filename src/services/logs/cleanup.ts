@@ -44,7 +44,8 @@ async function expire({ clock }: Core, tx: Tx, job: Job<number>): Promise<void> 
   const group = await lockGroupById(tx, job.payload);
   if (group?.retentionDays === undefined) return;
   const beforeMs = retainedFromMs(group, clock.nowMs());
-  await releaseBytes(tx, group.id, await deleteChunks(tx, "group_id", group.id, { beforeMs, limit: SLICE }));
+  const sizes = await deleteChunks(tx, "group_id", group.id, { beforeMs, limit: SLICE });
+  await addStoredBytes(tx, group.id, -sum(sizes));
   if ((await deleteEmptiedStreams(tx, group.id, beforeMs, SLICE)) === SLICE) return job.reschedule(tx, clock.nowMs());
   const oldestMs = await oldestSlotMs(tx, group.id);
   if (oldestMs !== undefined) await job.reschedule(tx, expiryMs(oldestMs, group.retentionDays));
@@ -55,11 +56,7 @@ async function purge({ clock }: Core, tx: Tx, job: Job<Deleted>): Promise<void> 
   await lockGroupById(tx, groupId);
   const owner = streamId === undefined ? "group_id" : "stream_id";
   const sizes = await deleteChunks(tx, owner, streamId ?? groupId, { limit: SLICE });
-  await releaseBytes(tx, groupId, sizes);
+  await addStoredBytes(tx, groupId, -sum(sizes));
   const streams = streamId === undefined ? await deleteSomeStreams(tx, groupId, SLICE) : 0;
   await (sizes.length + streams > 0 ? job.reschedule(tx, clock.nowMs()) : job.finish(tx));
-}
-
-async function releaseBytes(tx: Tx, groupId: number, sizes: number[]): Promise<void> {
-  await addStoredBytes(tx, groupId, -sum(sizes));
 }

@@ -1,9 +1,7 @@
-import { MAX_TAG_KEY_LENGTH, MAX_TAG_VALUE_LENGTH, MAX_TAGS, putTags } from "../../core/aws/tags.ts";
+import { MAX_TAG_KEY_LENGTH, MAX_TAG_VALUE_LENGTH, MAX_TAGS, putTags, TAG_TEXT } from "../../core/aws/tags.ts";
 import type { Tx } from "../../core/database/types.ts";
 import { AwsError } from "../../core/errors.ts";
 import { checkParameters, invalidParameter } from "./errors.ts";
-
-export const TAG_TEXT = /^(?:[\p{L}\p{Z}\p{N}_.:/=+\-@]*)$/u;
 
 export async function addTags(tx: Tx, arn: string, tags: Record<string, string>): Promise<void> {
   checkParameters(["tags", tags, { max: MAX_TAGS }]);

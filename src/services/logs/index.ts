@@ -15,9 +15,8 @@ export function createService(core: Core): Service {
   const writer = new LogWriter(core);
   const port: LogsPort = {
     write: (destination, events) => writer.write(destination, events),
-    store: async ({ region, group: name, stream, createGroup: create }, events, caller) =>
-      events.length === 0 ||
-      append(core, [{ region, name, create, streams: new Map([[stream, [...events]]]) }], caller),
+    store: async ({ stream, ...place }, events, caller) =>
+      events.length === 0 || append(core, [{ ...place, streams: new Map([[stream, [...events]]]) }], caller),
     flush: () => writer.flush(),
     sizes: () => groupSizes(core.db),
   };

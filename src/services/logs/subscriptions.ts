@@ -84,12 +84,8 @@ export function sendControlMessage(
       logEvents: [{ id: "", timestamp: core.clock.nowMs(), message }],
     }),
   );
-  return send(
-    core,
-    destinationArn,
-    { body, key: keyOf("control") },
-    { ...callerOf(groupArn(group), subscription), tx },
-  );
+  const caller = { ...callerOf(groupArn(group), subscription), tx };
+  return send(core, destinationArn, { body, key: keyOf("control") }, caller);
 }
 
 export function destinationTypeOf(arn: string): string | undefined {
@@ -123,11 +119,8 @@ async function forward(core: Core, job: Job<Delivery>): Promise<void> {
     else await job.finish(tx);
     return result;
   });
-  const metrics = core.meter.scope(region, "AWS/Logs", {
-    LogGroupName: group,
-    DestinationType,
-    FilterName: filterName,
-  });
+  const dimensions = { LogGroupName: group, DestinationType, FilterName: filterName };
+  const metrics = core.meter.scope(region, "AWS/Logs", dimensions);
   if (failure)
     return metrics.add(failure.kind === "throttled" ? "DeliveryThrottling" : "DeliveryErrors", logEvents.length);
   metrics.add("ForwardedLogEvents", logEvents.length);

@@ -104,8 +104,8 @@ export class LogWriter {
           throw error;
         }
         log.error("Cannot store log events", error);
-        for (const { region, name: group, create: createGroup, streams } of batch.groups.values()) {
-          for (const [stream, events] of streams) this.#dropped.add({ region, group, stream, createGroup }, events);
+        for (const { streams, ...place } of batch.groups.values()) {
+          for (const [stream, events] of streams) this.#dropped.add({ ...place, stream }, events);
         }
       }
       this.#batches.shift();

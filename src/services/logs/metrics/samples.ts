@@ -1,16 +1,10 @@
-import { MAX_VALUE, type Series } from "../../../core/meter/points.ts";
-import { Statistics } from "../../../core/meter/statistics.ts";
+import { MAX_VALUE, type Point, type Series } from "../../../core/meter/points.ts";
+import { Statistics, type Summary } from "../../../core/meter/statistics.ts";
 import { MINUTE_MS } from "../../../core/time/clock.ts";
 import type { SeriesPoint } from "../../metrics/port.ts";
 
 /** They are all held in memory until they are stored. */
 export const MAX_POINTS = 50_000;
-
-interface Period {
-  start_ms: number;
-  period_ms: number;
-  unit: string;
-}
 
 export function isSample(value: unknown): value is number {
   return typeof value === "number" && Math.abs(value) <= MAX_VALUE;
@@ -22,7 +16,7 @@ export function isDimensionValue(value: unknown): value is string {
 
 /** What some log events add to metrics, summed up by series and period. */
 export class Samples {
-  readonly #sums = new Map<string, { series: Series; period: Period; statistics: Statistics }>();
+  readonly #sums = new Map<string, { series: Series; period: Omit<Point, keyof Summary>; statistics: Statistics }>();
 
   get full(): boolean {
     return this.#sums.size >= MAX_POINTS;

@@ -23,11 +23,8 @@ interface Cursor {
   position: Position;
 }
 
-export const putLogEvents: Serves<"PutLogEvents"> = async (
-  context,
-  { logGroupName, logStreamName, logEvents },
-  call,
-) => {
+export const putLogEvents: Serves<"PutLogEvents"> = async (context, input, call) => {
+  const { logGroupName, logStreamName, logEvents } = input;
   checkNames(logGroupName, logStreamName);
   const events = logEvents.map(({ timestamp, message }) => ({ timestampMs: timestamp, message }));
   checkBatch(events);
@@ -44,12 +41,8 @@ export const putLogEvents: Serves<"PutLogEvents"> = async (
   if ((accepted.at(-1)?.timestampMs ?? 0) - (accepted[0]?.timestampMs ?? 0) > DAY_MS) {
     throw invalidParameter("The batch of log events in a single PutLogEvents request cannot span more than 24 hours.");
   }
-  const write = {
-    region: call.region,
-    name: logGroupName,
-    create: false,
-    streams: new Map([[logStreamName, accepted]]),
-  };
+  const streams = new Map([[logStreamName, accepted]]);
+  const write = { region: call.region, group: logGroupName, createGroup: false, streams };
   if (accepted.length > 0 && !(await append(context, [write], call))) throw notFound("log group");
   const rejected = {
     tooOldLogEventEndIndex: tooOld || undefined,

@@ -1,5 +1,10 @@
-import type { DescribeLogGroupsRequest, LogGroup, LogGroupClass } from "@aws-sdk/client-cloudwatch-logs";
-import { decodeToken, type Page, toPage } from "../../../core/aws/paging.ts";
+import type {
+  DescribeLogGroupsRequest,
+  DescribeLogGroupsResponse,
+  LogGroup,
+  LogGroupClass,
+} from "@aws-sdk/client-cloudwatch-logs";
+import { decodeToken, toPage } from "../../../core/aws/paging.ts";
 import { deleteTags, listTags } from "../../../core/aws/tags.ts";
 import type { Call } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
@@ -52,11 +57,8 @@ export const putLogGroupDeletionProtection: Serves<"PutLogGroupDeletionProtectio
   );
 };
 
-export const putRetentionPolicy: Serves<"PutRetentionPolicy"> = async (
-  context,
-  { logGroupName, retentionInDays: retentionDays },
-  call,
-) => {
+export const putRetentionPolicy: Serves<"PutRetentionPolicy"> = async (context, input, call) => {
+  const { logGroupName, retentionInDays: retentionDays } = input;
   if (!RETENTION_DAYS.includes(retentionDays)) {
     throw invalidParameter(`Invalid retention value. Valid values are: [${RETENTION_DAYS.join(", ")}]`);
   }
@@ -85,8 +87,7 @@ export const describeLogGroups: Serves<"DescribeLogGroups"> = async (context, in
   }
   const names = logGroupIdentifiers?.map((identifier) => identifiedGroup(identifier, call.region));
   const wanted = ({ name }: Group): boolean => name.includes(part ?? "") && (names?.includes(name) ?? true);
-  const { items, nextToken } = await pageOfGroups(context, call, input, wanted);
-  return { logGroups: items.map(describe), nextToken };
+  return pageOfGroups(context, call, input, wanted);
 };
 
 export const listLogGroups: Serves<"ListLogGroups"> = async (context, input, call) => {
@@ -104,8 +105,7 @@ export const listLogGroups: Serves<"ListLogGroups"> = async (context, input, cal
     if (logGroupTags.length === 0) return true;
     return passesTagFilters(await listTags(call.tx ?? context.db, groupArn(group)), logGroupTags);
   };
-  const { items, nextToken } = await pageOfGroups(context, call, input, wanted);
-  return { logGroups: items.map(describe), nextToken };
+  return pageOfGroups(context, call, input, wanted);
 };
 
 async function pageOfGroups(
@@ -113,14 +113,15 @@ async function pageOfGroups(
   call: Call,
   { nextToken, limit = 50, logGroupNamePrefix, logGroupClass }: DescribeLogGroupsRequest,
   wanted: (group: Group) => boolean | Promise<boolean>,
-): Promise<Page<Group>> {
+): Promise<DescribeLogGroupsResponse> {
   const [after] = decodeToken<[string]>(nextToken, [""], invalidToken);
   const groups: Group[] = [];
   for await (const group of scanGroups(await caughtUp(context, call), call.region, after, logGroupNamePrefix)) {
     if ((logGroupClass ?? group.logGroupClass) === group.logGroupClass && (await wanted(group))) groups.push(group);
     if (groups.length > limit) break;
   }
-  return toPage(groups, limit, ({ name }) => [name]);
+  const page = toPage(groups, limit, ({ name }) => [name]);
+  return { logGroups: page.items.map(describe), nextToken: page.nextToken };
 }
 
 function describe(group: Group): LogGroup {

@@ -1,10 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type {
-  LiveTailSessionLogEvent,
-  LiveTailSessionUpdate,
-  StartLiveTailResponseStream,
-} from "@aws-sdk/client-cloudwatch-logs";
+import type * as Logs from "@aws-sdk/client-cloudwatch-logs";
 import { ACCOUNT_ID } from "../../../core/aws/arn.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
@@ -49,7 +45,7 @@ export const startLiveTail: Serves<"StartLiveTail"> = async (context, input, cal
     tail.cursors.push({ group, chunkId: await newestChunkId(reader, group.id) });
   }
 
-  async function* session(): AsyncGenerator<StartLiveTailResponseStream> {
+  async function* session(): AsyncGenerator<Logs.StartLiveTailResponseStream> {
     const [hangUp, endMs] = [call.hangUp(), performance.now() + SESSION_MS];
     yield { sessionStart: { ...input, requestId: call.requestId, sessionId: randomUUID() } };
     while (performance.now() < endMs) {
@@ -63,8 +59,8 @@ export const startLiveTail: Serves<"StartLiveTail"> = async (context, input, cal
 };
 
 /** Like AWS, it skips events when there are more than one update holds, and says so. */
-async function nextUpdate(reader: Reader, tail: Tail): Promise<LiveTailSessionUpdate> {
-  const results: LiveTailSessionLogEvent[] = [];
+async function nextUpdate(reader: Reader, tail: Tail): Promise<Logs.LiveTailSessionUpdate> {
+  const results: Logs.LiveTailSessionLogEvent[] = [];
   let sampled = false;
   const pacer = new Pacer();
   for (const cursor of tail.cursors) {

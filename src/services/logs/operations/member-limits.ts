@@ -1,6 +1,5 @@
 import type { MemberLimits } from "../../../core/aws/constraints.ts";
-import { MAX_TAG_KEY_LENGTH, MAX_TAGS } from "../../../core/aws/tags.ts";
-import { TAG_TEXT } from "../group-tags.ts";
+import { MAX_TAG_KEY_LENGTH, MAX_TAGS, TAG_TEXT } from "../../../core/aws/tags.ts";
 import { STREAM_NAME } from "../names.ts";
 
 const NOT_EMPTY = { min: 1 };

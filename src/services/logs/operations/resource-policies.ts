@@ -46,11 +46,8 @@ export const deleteResourcePolicy: Serves<"DeleteResourcePolicy"> = async ({ db 
   }, call.tx);
 };
 
-export const describeResourcePolicies: Serves<"DescribeResourcePolicies"> = async (
-  { db },
-  { limit = 50, policyScope = "ACCOUNT", resourceArn, nextToken: token },
-  { region, tx },
-) => {
+export const describeResourcePolicies: Serves<"DescribeResourcePolicies"> = async ({ db }, input, { region, tx }) => {
+  const { limit = 50, policyScope = "ACCOUNT", resourceArn, nextToken: token } = input;
   checkParameters(
     ["limit", limit, { min: 1, max: 50 }],
     ["policyScope", policyScope, { oneOf: ["ACCOUNT", "RESOURCE"] }],

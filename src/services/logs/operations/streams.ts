@@ -39,10 +39,8 @@ export const describeLogStreams: Serves<"DescribeLogStreams"> = async (context, 
   const reader = await caughtUp(context, call);
   const group = await requireGroup(reader, call.region, chosenGroupName(input, call.region));
   const listing = { groupId: group.id, prefix, byLastEvent, descending, after, limit: limit + 1 };
-  const { items, nextToken } = toPage(await listStreams(reader, listing), limit, (row) => [
-    row.last_event_ms,
-    row.name,
-  ]);
+  const rows = await listStreams(reader, listing);
+  const { items, nextToken } = toPage(rows, limit, (row) => [row.last_event_ms, row.name]);
   const logStreams = items.map((row) => ({
     logStreamName: row.name,
     creationTime: row.created_ms,
