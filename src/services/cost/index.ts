@@ -22,6 +22,5 @@ async function serveCost(core: Core, exchange: HttpExchange): Promise<void> {
     throw new AwsError("ValidationException", `The report can look back more than 0 and at most ${MAX_HOURS} hours.`);
   }
   const prices = pricesWith(method === "POST" ? await readJson(exchange) : undefined);
-  const request = { spanMs: hours * HOUR_MS, region: query.get("region") ?? undefined, prices };
-  sendJson(exchange.response, await costReport(core, request));
+  sendJson(exchange.response, await costReport(core, prices, hours * HOUR_MS, query.get("region") ?? undefined));
 }

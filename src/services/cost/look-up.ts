@@ -29,9 +29,7 @@ async function ask<Name extends ApiName, Called extends OperationName<Name>>(
 }
 
 export async function streamFacts(core: Core, arn: string): Promise<StreamFacts | undefined> {
-  const reply = await ask(core, arn, "kinesis", "DescribeStreamSummary", {
-    StreamARN: arn,
-  });
+  const reply = await ask(core, arn, "kinesis", "DescribeStreamSummary", { StreamARN: arn });
   const stream = reply?.StreamDescriptionSummary;
   return (
     stream && {
@@ -63,9 +61,7 @@ export async function bucketRegions({ db }: Core): Promise<Map<string, string>> 
 /** Whether it is a Standard machine whose definition an Express one would accept. */
 export async function couldBeExpress(core: Core, arn: string): Promise<boolean> {
   const api = "step-functions";
-  const machine = await ask(core, arn, api, "DescribeStateMachine", {
-    stateMachineArn: arn,
-  });
+  const machine = await ask(core, arn, api, "DescribeStateMachine", { stateMachineArn: arn });
   if (machine?.type !== "STANDARD") return false;
   const input = { definition: machine.definition, type: "EXPRESS" as const };
   const verdict = await ask(core, arn, api, "ValidateStateMachineDefinition", input);

@@ -11,15 +11,8 @@ import { costOf, entriesOf, FREE_TIER, ITEMS, type ItemName, type Prices, type Q
 import { type Measured, measure } from "./quantities.ts";
 import type { Advice, CostLine, CostReport, Costs, ResourceCost } from "./shapes.ts";
 
-export interface ReportRequest {
-  /** How far back to look. */
-  spanMs: number;
-  /** All of them if absent. */
-  region: string | undefined;
-  prices: Prices;
-}
-
-export async function costReport(core: Core, { spanMs, region, prices }: ReportRequest): Promise<CostReport> {
+/** Looks back over `spanMs`. Without a region, it covers them all. */
+export async function costReport(core: Core, prices: Prices, spanMs: number, region?: string): Promise<CostReport> {
   const { registry, meter, db, clock } = core;
   const logs = await registry.port("logs");
   await logs.flush();

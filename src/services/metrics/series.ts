@@ -1,18 +1,12 @@
-import type { Dimension } from "@aws-sdk/client-cloudwatch";
+import type { Metric } from "@aws-sdk/client-cloudwatch";
 import { dimensionsKey, type Series } from "../../core/meter/points.ts";
 import { ALL_UNITS } from "../../core/meter/units.ts";
 import { invalidValue, missingParameter } from "./errors.ts";
 
 const MAX_DIMENSIONS = 30;
 
-interface Named {
-  Namespace?: string | undefined;
-  MetricName?: string | undefined;
-  Dimensions?: Dimension[] | undefined;
-}
-
 /** Checks a metric's names. `path` is what comes before them in the request. */
-export function seriesFrom(region: string, { Namespace, MetricName, Dimensions = [] }: Named, path = ""): Series {
+export function seriesFrom(region: string, { Namespace, MetricName, Dimensions = [] }: Metric, path = ""): Series {
   const namespace = checkNamespace(Namespace);
   const name = checkText(`${path}MetricName`, MetricName, 255);
   checkSize(`${path}Dimensions`, Dimensions, MAX_DIMENSIONS);

@@ -1,8 +1,8 @@
 import { validationError } from "../errors.ts";
 import type { Span } from "../read-periods.ts";
-import { FUNCTIONS, type Scope } from "./functions.ts";
+import { FUNCTIONS } from "./functions.ts";
 import { type Expression, parseExpression } from "./parse.ts";
-import { asSeries, type Budget, MathError, type TimeSeries, type Value } from "./values.ts";
+import { asSeries, type Budget, MathError, type Scope, type TimeSeries, type Value } from "./values.ts";
 
 const MAX_DEPTH = 1100;
 

@@ -2,24 +2,7 @@
 import { SECOND_MS } from "../../../core/time/clock.ts";
 import { sum } from "../../../core/values/lists.ts";
 import type { Span } from "../read-periods.ts";
-import {
-  asSeries,
-  type Budget,
-  broadcast,
-  combine,
-  MathError,
-  type TimeSeries,
-  timesOf,
-  type Value,
-} from "./values.ts";
-
-export interface Scope {
-  budget: Budget;
-  /** That of the expression's own period. */
-  span: Span;
-  /** The request's metrics, by id. */
-  metrics: ReadonlyMap<string, TimeSeries>;
-}
+import { asSeries, type Budget, broadcast, combine, MathError, type Scope, timesOf, type Value } from "./values.ts";
 
 type MathFunction = (args: Value[], scope: Scope) => Value | Promise<Value>;
 type Entry = [timeMs: number, value: number];

@@ -17,6 +17,14 @@ export interface TimeSeries {
 export type Operand = number | TimeSeries;
 export type Value = Operand | TimeSeries[] | string;
 
+export interface Scope {
+  budget: Budget;
+  /** That of the expression's own period. */
+  span: Span;
+  /** The request's metrics, by id. */
+  metrics: ReadonlyMap<string, TimeSeries>;
+}
+
 /** A fault in an expression. The message does not yet say in which. */
 export class MathError extends Error {}
 

@@ -11,11 +11,8 @@ import { type SeriesKey, scanSeries } from "../store.ts";
 
 const PAGE_SIZE = 500;
 
-export const listMetrics: Serves<"ListMetrics"> = async (
-  context,
-  { Namespace, MetricName, Dimensions = [], RecentlyActive, NextToken },
-  call,
-) => {
+export const listMetrics: Serves<"ListMetrics"> = async (context, input, call) => {
+  const { Namespace, MetricName, Dimensions = [], RecentlyActive, NextToken } = input;
   checkSize("Dimensions", Dimensions, 10);
   if (Namespace !== undefined) checkNamespace(Namespace);
   if (MetricName !== undefined) checkText("MetricName", MetricName, 255);

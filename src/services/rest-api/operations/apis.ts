@@ -36,11 +36,8 @@ export const importRestApi: Serves<"ImportRestApi"> = async (context, input, cal
   return create(context, call, (api) => applyDefinition(api, definition, "overwrite", input.parameters));
 };
 
-export const putRestApi: Serves<"PutRestApi"> = async (
-  context,
-  { restApiId, body, parameters, mode = "merge" },
-  call,
-) => {
+export const putRestApi: Serves<"PutRestApi"> = async (context, input, call) => {
+  const { restApiId, body, parameters, mode = "merge" } = input;
   check(["mode", mode, { oneOf: ["merge", "overwrite"] }]);
   const definition = await readDefinition(context, new TextDecoder().decode(body), call);
   return context.apis.change(restApiId, call, (api) => {
