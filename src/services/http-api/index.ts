@@ -5,7 +5,7 @@ import type { Core, HttpExchange, Service } from "../../core/service.ts";
 import { declarationsByRequest } from "../../gateway/declarations.ts";
 import { IssuerKeys } from "../../gateway/guards/issuer-keys.ts";
 import { issueToken } from "../../gateway/guards/own-tokens.ts";
-import { type ApiPort, serving } from "../../gateway/serving/request.ts";
+import { type ApiPort, jsonReply, serving } from "../../gateway/serving/request.ts";
 import { ApiStore } from "../../gateway/store.ts";
 import { YamlReader } from "../../gateway/yaml.ts";
 import { noSuchRoute, readJson, sendJson } from "../../wire/json-reply.ts";
@@ -13,7 +13,7 @@ import { compile } from "./live.ts";
 import type { HttpApiContext } from "./model.ts";
 import * as operations from "./operations/index.ts";
 import { TOKEN_PATH, URL_PREFIX } from "./schema.ts";
-import { failureReply, serve } from "./serve.ts";
+import { serve } from "./serve.ts";
 import { LocalCertificate } from "./websocket/certificate.ts";
 import { DISCONNECT } from "./websocket/connections.ts";
 import { declarations } from "./websocket/declarations.ts";
@@ -39,7 +39,7 @@ export function createService(core: Core): Service {
     certificate,
   };
   const port: ApiPort = { answer: (request) => serve(context, request) };
-  const serveApi = serving(core, URL_PREFIX, port.answer, failureReply("NoRoute"));
+  const serveApi = serving(core, URL_PREFIX, port.answer, jsonReply(404, '{"message":"Not Found"}'));
   core.jobs.handle(DISCONNECT, DISCONNECTS_AT_ONCE, ({ payload, work }) => routeDisconnect(context, payload, work));
   return {
     operations: new Map([

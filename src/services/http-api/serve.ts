@@ -1,10 +1,11 @@
 // Answers a request to an HTTP API.
 
+import { STATUS_CODES } from "node:http";
 import type { Cors } from "@aws-sdk/client-apigatewayv2";
 import { ACCOUNT_ID } from "../../core/aws/arn.ts";
 import { USAGE } from "../../core/meter/usage.ts";
 import { checkPath, decoded, matchRoute, normalized } from "../../gateway/paths.ts";
-import { GatewayError, type GatewayFailure, noRoute, throttled } from "../../gateway/serving/failure.ts";
+import { FAILURES, GatewayError, noRoute, throttled } from "../../gateway/serving/failure.ts";
 import { callFunction } from "../../gateway/serving/functions.ts";
 import { malformedReply, parseResult, proxyEvent, proxyReply } from "../../gateway/serving/lambda-proxy.ts";
 import { type ApiRequest, emptyReply, jsonReply } from "../../gateway/serving/request.ts";
@@ -19,30 +20,6 @@ import { callSubtype } from "./service-integration.ts";
 
 const BILLED_REQUEST_BYTES = 512 * 1024;
 const STAGE_AND_PATH = /^\/(.*?)(?:$|(?:\/|%2f)(.*))/is;
-
-const FAILURES: Record<GatewayFailure, [status: number, message: string]> = {
-  NoRoute: [404, "Not Found"],
-  Unsigned: [403, "Forbidden"],
-  BadSignature: [403, "Forbidden"],
-  Unauthorized: [401, "Unauthorized"],
-  Denied: [403, "Forbidden"],
-  AuthorizerFailure: [500, "Internal Server Error"],
-  BadAuthorizerReply: [500, "Internal Server Error"],
-  BadKey: [403, "Forbidden"],
-  BadBody: [400, "Bad Request"],
-  BadParameters: [400, "Bad Request"],
-  UnsupportedMediaType: [415, "Unsupported Media Type"],
-  TooLarge: [413, "Request Entity Too Large"],
-  Throttled: [429, "Too Many Requests"],
-  QuotaExceeded: [429, "Too Many Requests"],
-  Unserved: [501, "Not Implemented"],
-  Unreachable: [503, "Service Unavailable"],
-  Misconfigured: [500, "Internal Server Error"],
-  FunctionError: [500, "Internal Server Error"],
-  BadReply: [500, "Internal Server Error"],
-  Busy: [503, "Service Unavailable"],
-  Timeout: [503, "Service Unavailable"],
-};
 
 export async function serve(context: HttpApiContext, request: ApiRequest): Promise<HttpReply | undefined> {
   const { core, apis } = context;
@@ -112,8 +89,15 @@ async function answer(
     return mapping ? mapReply(mapping, visit, reply) : reply;
   } catch (error) {
     if (!(error instanceof GatewayError)) throw error;
-    visit.noteFailure(error, ...FAILURES[error.failure]);
-    return failureReply(error.failure, error.failure === "Unserved" ? error.message : undefined);
+    const [status] = FAILURES[error.failure];
+    const message = status === 413 ? "Request Entity Too Large" : (STATUS_CODES[status] ?? "");
+    visit.noteFailure(error, status, message);
+    const reply = jsonReply(
+      status,
+      JSON.stringify({ message: error.failure === "Unserved" ? error.message : message }),
+    );
+    if (status === 401) reply.headers["www-authenticate"] = "Bearer";
+    return reply;
   }
 }
 
@@ -168,11 +152,4 @@ function withCors(cors: Cors, visit: Visit, { headers }: HttpReply): HttpReply["
     ? {}
     : { vary: [headers.vary ?? [], "origin"].flat().join(", ") };
   return { ...Object.fromEntries(kept), ...corsHeaders(cors, visit), ...vary };
-}
-
-export function failureReply(failure: GatewayFailure, shown?: string): HttpReply {
-  const [status, message] = FAILURES[failure];
-  const reply = jsonReply(status, JSON.stringify({ message: shown ?? message }));
-  if (status === 401) reply.headers["www-authenticate"] = "Bearer";
-  return reply;
 }

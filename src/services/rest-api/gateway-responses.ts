@@ -2,35 +2,12 @@
 import type { GatewayResponse } from "@aws-sdk/client-api-gateway";
 import { JSON_TYPE } from "../../gateway/integrations/custom.ts";
 import { mapHead, valuesOf } from "../../gateway/integrations/parameters.ts";
-import type { GatewayError, GatewayFailure } from "../../gateway/serving/failure.ts";
+import { FAILURES, type GatewayError } from "../../gateway/serving/failure.ts";
 import { jsonReply } from "../../gateway/serving/request.ts";
 import type { Visit } from "../../gateway/serving/visit.ts";
 import type { HttpReply } from "../../wire/http-event.ts";
 import { templateFor } from "./media-types.ts";
 
-const FAILURES: Record<GatewayFailure, [status: number, message: string | null, responseType: string]> = {
-  NoRoute: [403, "Missing Authentication Token", "MISSING_AUTHENTICATION_TOKEN"],
-  Unsigned: [403, "Missing Authentication Token", "MISSING_AUTHENTICATION_TOKEN"],
-  BadSignature: [403, "Forbidden", "INVALID_SIGNATURE"],
-  Unauthorized: [401, "Unauthorized", "UNAUTHORIZED"],
-  Denied: [403, "User is not authorized to access this resource", "ACCESS_DENIED"],
-  AuthorizerFailure: [500, null, "AUTHORIZER_FAILURE"],
-  BadAuthorizerReply: [500, null, "AUTHORIZER_CONFIGURATION_ERROR"],
-  BadKey: [403, "Forbidden", "INVALID_API_KEY"],
-  BadBody: [400, "Invalid request body", "BAD_REQUEST_BODY"],
-  BadParameters: [400, "Bad Request", "BAD_REQUEST_PARAMETERS"],
-  UnsupportedMediaType: [415, "Unsupported Media Type", "UNSUPPORTED_MEDIA_TYPE"],
-  TooLarge: [413, "Request Too Long", "REQUEST_TOO_LARGE"],
-  Throttled: [429, "Too Many Requests", "THROTTLED"],
-  QuotaExceeded: [429, "Limit Exceeded", "QUOTA_EXCEEDED"],
-  Misconfigured: [500, "Internal server error", "API_CONFIGURATION_ERROR"],
-  Unserved: [501, "Not Implemented", "DEFAULT_5XX"],
-  Busy: [500, "Internal server error", "DEFAULT_5XX"],
-  FunctionError: [502, "Internal server error", "DEFAULT_5XX"],
-  BadReply: [502, "Internal server error", "DEFAULT_5XX"],
-  Unreachable: [504, "Network error communicating with endpoint", "INTEGRATION_FAILURE"],
-  Timeout: [504, "Endpoint request timed out", "INTEGRATION_TIMEOUT"],
-};
 const VARIABLE = /\$\{?((?:context|stageVariables)(?:\.\w+)+|method\.request\.\w+\.[\w-]+)(?:(?<=\{[\w.-]+)\})?/g;
 
 export function gatewayResponse(
@@ -38,7 +15,7 @@ export function gatewayResponse(
   responses: Record<string, GatewayResponse>,
   error: GatewayError,
 ): HttpReply {
-  const [status, usualMessage, responseType] = FAILURES[error.failure];
+  const [, status, usualMessage, responseType] = FAILURES[error.failure];
   const message = error.failure === "BadSignature" ? error.message : (error.shown ?? usualMessage);
   visit.noteFailure(error, status, message);
   visit.facts.set("error.responseType", responseType);
