@@ -4,8 +4,6 @@ import { ACCOUNT_ID } from "../core/aws/arn.ts";
 import { type Constraint, checkConstraints } from "../core/aws/constraints.ts";
 import { AwsError, asUnserved } from "../core/errors.ts";
 
-export const PASSTHROUGH_BEHAVIORS = ["WHEN_NO_MATCH", "WHEN_NO_TEMPLATES", "NEVER"];
-
 /** As an integration's credentials, this stands for whoever signed the request. */
 export const SIGNER = "arn:aws:iam::*:user/*";
 

@@ -19,6 +19,7 @@ const loadVtl = lazyImport(() => import("../vtl/render.ts"));
 
 const MAX_TEMPLATE_CHARS = 300 * 1024;
 export const JSON_TYPE = "application/json";
+export const PASSTHROUGH_BEHAVIORS = ["WHEN_NO_MATCH", "WHEN_NO_TEMPLATES", "NEVER"];
 
 export interface CustomIntegration extends ServiceTarget {
   type: string | undefined;

@@ -1,70 +1,20 @@
 // The changes to an API that single operations, quick create and imports all make.
 
 import type * as V2 from "@aws-sdk/client-apigatewayv2";
-import type { Call } from "../../core/calls/call.ts";
-import type { Tx } from "../../core/database/types.ts";
+import { PASSTHROUGH_BEHAVIORS } from "../../gateway/integrations/custom.ts";
 import { checkEndpoint } from "../../gateway/integrations/http.ts";
 import { METHODS, type Pattern, parseTemplate } from "../../gateway/paths.ts";
-import {
-  badRequest,
-  check,
-  checkQuota,
-  conflict,
-  newId,
-  PASSTHROUGH_BEHAVIORS,
-  unsupported,
-} from "../../gateway/requests.ts";
+import { badRequest, check, checkQuota, conflict, newId, unsupported } from "../../gateway/requests.ts";
 import { functionArnOf } from "../../gateway/serving/functions.ts";
 import { checkRouteGuard } from "./authorizers.ts";
 import { checkRequestMapping, checkResponseMapping } from "./mapping.ts";
-import {
-  DEFAULT,
-  type HttpApi,
-  type HttpApiContext,
-  type Integration,
-  type Route,
-  requireIntegration,
-  type Snapshot,
-} from "./model.ts";
+import { DEFAULT, type HttpApi, type Integration, type Route, requireIntegration } from "./model.ts";
 import { checkServiceIntegration } from "./service-integration.ts";
 import { checkWebSocketIntegration, checkWebSocketRoute, MAX_WEBSOCKET_TIMEOUT_MS } from "./websocket/rules.ts";
 
 const MAX_ROUTES = 300;
 const MAX_INTEGRATIONS = 300;
 const MAX_TIMEOUT_MS = 30_000;
-
-export function snapshotOf({ routes, integrations, authorizers, models }: HttpApi): Snapshot {
-  return { routes, integrations, authorizers, models };
-}
-
-/** Stores an edit, and deploys it to the stages that deploy automatically. */
-export function changeApi<Result>(
-  context: HttpApiContext,
-  id: string,
-  call: Call,
-  edit: (api: HttpApi, tx: Tx) => Result | Promise<Result>,
-): Promise<Result> {
-  return context.apis.change(id, call, async (api, tx) => {
-    const before = JSON.stringify(snapshotOf(api));
-    const result = await edit(api, tx);
-    if (JSON.stringify(snapshotOf(api)) !== before) await deployAutomatically(context, tx, api);
-    return result;
-  });
-}
-
-export async function deployAutomatically({ apis }: HttpApiContext, tx: Tx, api: HttpApi): Promise<void> {
-  const stages = api.stages.filter(({ AutoDeploy }) => AutoDeploy);
-  if (stages.length === 0) return;
-  const description = "Automatic deployment triggered by changes to the Api configuration";
-  const { id, createdMs } = await apis.deploy(tx, api.id, snapshotOf(api), description, true);
-  for (const stage of stages) {
-    stage.DeploymentId = id;
-    stage.LastDeploymentStatusMessage = `Successfully deployed stage with deployment ID '${id}'`;
-    stage.updatedMs = createdMs;
-  }
-  const usedIds = api.stages.flatMap(({ DeploymentId }) => DeploymentId ?? []);
-  await apis.dropAutomaticDeployments(tx, api.id, usedIds);
-}
 
 export function parseRouteKey(key: string): Pattern | undefined {
   const [method = "", path = "", ...rest] = key.split(" ");

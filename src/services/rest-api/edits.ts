@@ -2,21 +2,13 @@
 
 import type * as V1 from "@aws-sdk/client-api-gateway";
 import { checkServiceUri } from "../../gateway/integrations/aws.ts";
-import { checkTemplates } from "../../gateway/integrations/custom.ts";
+import { checkTemplates, PASSTHROUGH_BEHAVIORS } from "../../gateway/integrations/custom.ts";
 import { checkEndpoint } from "../../gateway/integrations/http.ts";
 import { checkMappings } from "../../gateway/integrations/parameters.ts";
 import { entry } from "../../gateway/maps.ts";
 import { METHODS, parseSegment } from "../../gateway/paths.ts";
 import { checkPattern } from "../../gateway/patterns.ts";
-import {
-  badRequest,
-  check,
-  checkQuota,
-  conflict,
-  newId,
-  PASSTHROUGH_BEHAVIORS,
-  unsupported,
-} from "../../gateway/requests.ts";
+import { badRequest, check, checkQuota, conflict, newId, unsupported } from "../../gateway/requests.ts";
 import { functionArnOf } from "../../gateway/serving/functions.ts";
 import { checkStageVariables } from "../../gateway/stages.ts";
 import { checkMethodGuard } from "./authorizers.ts";

@@ -5,11 +5,11 @@ import { type Definition, readDefinition } from "../../../gateway/openapi.ts";
 import { badRequest, check, newId } from "../../../gateway/requests.ts";
 import { withTags } from "../../../gateway/tags.ts";
 import { checkCors } from "../cors.ts";
-import { changeApi, putIntegration, putRoute } from "../edits.ts";
+import { putIntegration, putRoute } from "../edits.ts";
 import { applyDefinition } from "../import.ts";
 import { DEFAULT, type HttpApi, type HttpApiContext, pageIn, type Serves, targetOf } from "../model.ts";
 import { URL_PREFIX, WEBSOCKET_PREFIX } from "../schema.ts";
-import { changing, reading } from "./on-api.ts";
+import { changeApi, changing, reading } from "./on-api.ts";
 
 const ROUTE_SELECTION = "$request.method $request.path";
 

@@ -1,9 +1,8 @@
 import type * as V2 from "@aws-sdk/client-apigatewayv2";
 import { badRequest } from "../../../gateway/requests.ts";
 import type { Deployment } from "../../../gateway/store.ts";
-import { snapshotOf } from "../edits.ts";
 import { pageIn, requireStage } from "../model.ts";
-import { changing, reading } from "./on-api.ts";
+import { changing, reading, snapshotOf } from "./on-api.ts";
 
 export const createDeployment = changing<"CreateDeployment">(async (api, input, { apis }, { tx }) => {
   if (!api.routes.some(({ Target }) => Target))

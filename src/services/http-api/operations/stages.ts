@@ -5,9 +5,8 @@ import { badRequest, check, checkQuota, conflict } from "../../../gateway/reques
 import { checkAccessLog, checkStageVariables } from "../../../gateway/stages.ts";
 import type { CallInTx } from "../../../gateway/store.ts";
 import { withTags } from "../../../gateway/tags.ts";
-import { deployAutomatically } from "../edits.ts";
 import { type HttpApi, type HttpApiContext, listed, requireStage, type Stage } from "../model.ts";
-import { changing, reading } from "./on-api.ts";
+import { changing, deployAutomatically, reading } from "./on-api.ts";
 
 const MAX_STAGES = 10;
 
