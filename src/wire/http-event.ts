@@ -31,20 +31,7 @@ export interface HttpRoute {
   authorizer?: object | undefined;
 }
 
-export interface HttpEvent {
-  version: "2.0";
-  routeKey: string;
-  rawPath: string;
-  rawQueryString: string;
-  cookies: string[] | undefined;
-  headers: Record<string, string>;
-  queryStringParameters: Record<string, string> | undefined;
-  requestContext: object;
-  body: string | undefined;
-  pathParameters: Record<string, string> | undefined;
-  isBase64Encoded: boolean;
-  stageVariables: Record<string, string> | undefined;
-}
+export type HttpEvent = ReturnType<typeof httpEvent>;
 
 export interface HttpReply {
   status: number;
@@ -66,7 +53,7 @@ const FRAMING_HEADERS = new Set([
   "http2-settings",
 ]);
 
-export function httpEvent(call: HttpCall, route: HttpRoute): HttpEvent {
+export function httpEvent(call: HttpCall, route: HttpRoute) {
   const pairs = headerPairs(call.rawHeaders).map(([name, value]): [string, string] => [name.toLowerCase(), value]);
   const cookies = pairs
     .flatMap(([name, value]) => (name === "cookie" ? value.split(";") : []))

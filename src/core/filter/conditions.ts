@@ -232,5 +232,3 @@ function parseCidr(operand: unknown): [address: string, bits: number, family: "i
   if (Number(bits) >= addressBits) throw new PatternError(`IPv${version} mask bits must be < ${addressBits}`);
   return [address, Number(bits), family];
 }
-
-export { isObject };

@@ -7,7 +7,7 @@ import { METHODS, type Pattern, parseTemplate } from "../../gateway/paths.ts";
 import { badRequest, check, checkQuota, conflict, newId, unsupported } from "../../gateway/requests.ts";
 import { functionArnOf } from "../../gateway/serving/functions.ts";
 import { checkRouteGuard } from "./authorizers.ts";
-import { checkRequestMapping, checkResponseMapping } from "./mapping.ts";
+import { checkMapping, checkResponseMapping } from "./mapping.ts";
 import { DEFAULT, type HttpApi, type Integration, type Route, requireIntegration } from "./model.ts";
 import { checkServiceIntegration } from "./service-integration.ts";
 import { checkWebSocketIntegration, checkWebSocketRoute, MAX_WEBSOCKET_TIMEOUT_MS } from "./websocket/rules.ts";
@@ -89,7 +89,7 @@ function checkHttpIntegration(integration: Integration): void {
   check(["payloadFormatVersion", PayloadFormatVersion, { oneOf: callsFunction ? ["1.0", "2.0"] : ["1.0"] }]);
   checkResponseMapping(integration.ResponseParameters);
   if (IntegrationSubtype) checkServiceIntegration(integration);
-  else checkRequestMapping(integration.RequestParameters ?? {});
+  else checkMapping(integration.RequestParameters ?? {});
   if (type === "HTTP_PROXY") {
     checkEndpoint(IntegrationUri);
     check(["integrationMethod", integration.IntegrationMethod ?? "", { oneOf: METHODS }]);

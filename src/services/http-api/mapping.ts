@@ -71,10 +71,6 @@ function select(body: Buffer | undefined, selector: string): string | undefined 
   return selector ? textInBody(body, `$${selector}`, MAX_SELECTED_BODY_BYTES, "null") : new TextDecoder().decode(body);
 }
 
-export function checkRequestMapping(mapping: TextMap): void {
-  checkMapping(mapping, REQUEST_KEY);
-}
-
 export function checkResponseMapping(byStatus: Record<string, TextMap> = {}): void {
   for (const [status, mapping] of Object.entries(byStatus)) {
     if (!/^[2-5]\d\d$/.test(status)) throw badRequest(`Invalid status code in ResponseParameters: ${status}`);
@@ -82,7 +78,7 @@ export function checkResponseMapping(byStatus: Record<string, TextMap> = {}): vo
   }
 }
 
-function checkMapping(mapping: TextMap, validKey: RegExp): void {
+export function checkMapping(mapping: TextMap, validKey = REQUEST_KEY): void {
   for (const [key, expression] of Object.entries(mapping)) {
     if (!validKey.test(key) || RESERVED_HEADER.test(key)) throw badRequest(`Invalid mapping key specified: ${key}`);
     checkExpression(expression);
