@@ -1,47 +1,8 @@
-import type { ChaosSettings } from "../core/chaos.ts";
-import { type Config, IAM_MODES, type IamMode, type InProcessHandler, type Keys, type Store } from "../core/config.ts";
+import { type Config, IAM_MODES, type ServerOptions, type Store } from "../core/config.ts";
 import { MillraceError } from "../core/errors.ts";
-import type { LogLevel } from "../core/log.ts";
 import { APIS } from "../services/catalog.ts";
 
-/** What `millrace serve` takes as flags, and `startMillrace` as options. */
-export interface ServerOptions {
-  /** 0, the library's default, takes any free port. */
-  port?: number;
-  host?: string;
-  /** A folder for the SQLite store. With neither this nor `database`, the library keeps everything in memory. */
-  data?: string;
-  /** A `postgres://` URL. */
-  database?: string;
-  allowHosts?: string[];
-  keys?: Keys[];
-  tls?: { cert: Buffer; key: Buffer };
-  publicUrl?: string;
-  /** Servers for other AWS services, such as `{ dynamodb: "http://127.0.0.1:8000" }`. `*` is for all the rest. */
-  forward?: Record<string, string>;
-  /** The library's default is `warn`. Functions' output is shown from `info`. */
-  logLevel?: LogLevel;
-  writeLog?: (text: string) => void;
-  /** Where permissions are enforced: between what stacks made (the default), everywhere (`all`), or nowhere (`off`). */
-  iam?: IamMode;
-  accountConcurrency?: number;
-  cpuLimit?: boolean;
-  /** `false` lets functions see the machine's files and processes. */
-  sandbox?: boolean;
-  /** Files to hide from functions even if they lie among the system's or an interpreter's. */
-  secretFiles?: string[];
-  shardLimits?: boolean;
-  tableLimits?: boolean;
-  sfnMockConfig?: string;
-  inspect?: { functionName: string; port: number };
-  /** A manual clock stands still until it is advanced. */
-  clock?: "running" | "manual";
-  /** Allows moving the clock and changing chaos over HTTP. */
-  testControls?: boolean;
-  chaos?: ChaosSettings;
-  /** Closures that stand in for functions' code, by function name. */
-  handlers?: Record<string, InProcessHandler>;
-}
+export type { ServerOptions };
 
 export function resolveConfig(options: ServerOptions): Config {
   const publicUrl = options.publicUrl === undefined ? undefined : parseHttpUrl(options.publicUrl, "--public-url");

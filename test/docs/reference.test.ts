@@ -65,7 +65,7 @@ test("the configuration page names each variable that the server reads", () => {
 test("the pages have each option and member of the library", () => {
   const library = rowsOf(TESTING, "The library");
   const options = [
-    ...membersOf("src/server/options.ts", "ServerOptions"),
+    ...membersOf("src/core/config.ts", "ServerOptions"),
     ...membersOf("src/index.ts", "MillraceOptions"),
   ];
   expect(new Set(namesIn([...library, ...rowsOf(CONFIGURATION, "Library options")], "Option"))).toEqual(
