@@ -1,5 +1,5 @@
 // Signature Version 4, from the side that sends.
-import { createHash, createHmac, type Hash, type Hmac } from "node:crypto";
+import { Sha256 } from "@smithy/core/checksum";
 import { SignatureV4 } from "@smithy/signature-v4";
 import type { Keys } from "../core/config.ts";
 
@@ -30,23 +30,4 @@ export async function signHeaders(
     headers: { ...headers, "x-amz-content-sha256": payloadHash },
   });
   return signed.headers;
-}
-
-type Bytes = string | ArrayBuffer | ArrayBufferView;
-
-/** Node's hashes in the form that the signer takes. */
-class Sha256 {
-  readonly #hash: Hash | Hmac;
-
-  constructor(key?: Bytes) {
-    this.#hash = key === undefined ? createHash("sha256") : createHmac("sha256", key as Uint8Array);
-  }
-
-  update(data: Bytes): void {
-    this.#hash.update(data as Uint8Array);
-  }
-
-  async digest(): Promise<Uint8Array> {
-    return this.#hash.digest();
-  }
 }
