@@ -7,7 +7,7 @@ import { SECOND_MS } from "../../core/time/clock.ts";
 import { type Count, type Discard, type Feed, retryLimits } from "../../polling/feed.ts";
 import { Filters } from "../../polling/filters.ts";
 import type { FeedStore } from "../../polling/pollers.ts";
-import { eventOf, FunctionSink, windowOf } from "./function-sink.ts";
+import { eventOf, functionSink, windowOf } from "./function-sink.ts";
 import { enabledRevisions, findMapping, type Mapping, mappingArn, saveLastResult } from "./mappings.ts";
 
 const METRICS: Record<Count, string> = {
@@ -54,7 +54,7 @@ async function toFeed(core: Core, mapping: Mapping): Promise<Feed> {
       tumblingWindowMs: (settings.TumblingWindowInSeconds ?? 0) * SECOND_MS,
       ...retryLimits(settings),
     },
-    sink: new FunctionSink(core, await core.registry.port("lambda"), mapping),
+    sink: functionSink(core, await core.registry.port("lambda"), mapping),
     onDiscard: destination
       ? { arn: destination, report: (discard) => reportOf(mapping, destination, discard, core.clock.nowMs()) }
       : undefined,

@@ -4,87 +4,73 @@ import type { Core } from "../../core/service.ts";
 import { toWholeSeconds } from "../../core/time/schedule.ts";
 import { isObject, parseObject } from "../../core/values/json.ts";
 import { describeFunctionError, idsOf, reportedFailures } from "../../polling/batches.ts";
-import type { BatchResult, Reservation, Sink, SinkBatch, StreamItem, WindowView } from "../../polling/feed.ts";
+import type { BatchResult, Sink, SinkBatch, StreamItem, WindowView } from "../../polling/feed.ts";
 import type { InvocationResult, LambdaPort, Slot } from "../lambda/port.ts";
 import { type Mapping, mappingArn } from "./mappings.ts";
 
 /** Invokes a mapping's function, and reads its reply. */
-export class FunctionSink implements Sink {
-  readonly arn: string;
-  readonly #core: Core;
-  readonly #lambda: LambdaPort;
-  readonly #mapping: Mapping;
-  #roleArn = "";
+export function functionSink(core: Core, lambda: LambdaPort, mapping: Mapping): Sink {
+  const { region, functionArn: arn } = mapping;
+  const acquire = (): Promise<Slot> => lambda.acquire(asService("lambda", mappingArn(mapping), undefined), arn);
+  let lastRoleArn = "";
 
-  constructor(core: Core, lambda: LambdaPort, mapping: Mapping) {
-    this.arn = mapping.functionArn;
-    this.#core = core;
-    this.#lambda = lambda;
-    this.#mapping = mapping;
-  }
-
-  /** The function's role, or the last one that it had. */
-  async roleArn(): Promise<string> {
-    this.#roleArn = (await this.#lambda.describe(this.#mapping.region, this.arn))?.roleArn ?? this.#roleArn;
-    return this.#roleArn;
-  }
-
-  async reserve(): Promise<Reservation> {
-    const slot = await this.#acquire();
-    return { take: (batch) => this.#invoke(slot, batch), release: () => slot.release() };
-  }
-
-  whenFree(signal: AbortSignal): Promise<void> {
-    return this.#lambda.whenCapacityFrees(this.#mapping.region, this.arn, signal);
-  }
-
-  #acquire(): Promise<Slot> {
-    return this.#lambda.acquire(asService("lambda", mappingArn(this.#mapping), undefined), this.arn);
-  }
-
-  async #invoke(slot: Slot, batch: SinkBatch): Promise<BatchResult> {
+  async function invoke(slot: Slot, batch: SinkBatch): Promise<BatchResult> {
     const { items, attempt, shardId, window } = batch;
-    if (shardId && items.length > 0) this.#recordIteratorAge(items.at(-1) as StreamItem);
-    const payload = Buffer.from(eventOf(this.#mapping, batch));
+    if (shardId && items.length > 0) recordIteratorAge(core, mapping, items.at(-1) as StreamItem);
+    const payload = Buffer.from(eventOf(mapping, batch));
     const options = { attempt, traces: window?.isFinal ? [window.trace] : items.map(({ trace }) => trace) };
     const answer = await orRefusal(slot.invoke(payload, options));
     if (answer instanceof AwsError) return { failure: { ids: idsOf(items), reason: answer.message } };
     const { requestId, executedVersion, functionError } = answer;
-    const result = { ...this.#readReply(batch, answer), invocation: { requestId, executedVersion, functionError } };
+    const result = { ...readReply(mapping, batch, answer), invocation: { requestId, executedVersion, functionError } };
     // At once, so that no later record comes between the batch and its repeat.
-    if (!result.failure && this.#core.chaos.strikes("mapping-repeat", this.arn.split(":", 7).join(":"))) {
-      await orRefusal(this.#acquire().then((again) => again.invoke(payload, options)));
+    if (!result.failure && core.chaos.strikes("mapping-repeat", arn.split(":", 7).join(":"))) {
+      await orRefusal(acquire().then((again) => again.invoke(payload, options)));
     }
     return result;
   }
 
-  #readReply({ items, window }: SinkBatch, { functionError, payload }: InvocationResult): BatchResult {
-    const allFailed = (reason: string): BatchResult => ({ failure: { ids: idsOf(items), reason } });
-    if (functionError) return allFailed(describeFunctionError(payload));
-    if (window?.isFinal) return {};
-    const newState = window && parseObject(payload.toString())?.state;
-    if (window && !isObject(newState))
-      return allFailed("With a tumbling window, the reply must hold an object named state.");
-    const state = window && JSON.stringify(newState);
-    if (!this.#mapping.settings.FunctionResponseTypes?.length) return { state };
+  return {
+    arn,
+    async roleArn() {
+      // A function that is gone keeps the last role that it had.
+      lastRoleArn = (await lambda.describe(region, arn))?.roleArn ?? lastRoleArn;
+      return lastRoleArn;
+    },
+    async reserve() {
+      const slot = await acquire();
+      return { take: (batch) => invoke(slot, batch), release: () => slot.release() };
+    },
+    whenFree: (signal) => lambda.whenCapacityFrees(region, arn, signal),
+  };
+}
 
-    const reported = reportedFailures(payload.toString());
-    if (reported?.length === 0) return { state };
-    if (!reported) return allFailed('The reply is not of the form {"batchItemFailures": [{"itemIdentifier": "..."}]}.');
-    const known = idsOf(items);
-    const stranger = reported.find((id) => !known.has(id));
-    if (stranger !== undefined) return allFailed(`batchItemFailures names "${stranger}", which is not in the batch.`);
-    return { state, failure: { ids: new Set(reported), reason: "The function named them in batchItemFailures." } };
-  }
+function readReply({ settings }: Mapping, { items, window }: SinkBatch, result: InvocationResult): BatchResult {
+  const { functionError, payload } = result;
+  const allFailed = (reason: string): BatchResult => ({ failure: { ids: idsOf(items), reason } });
+  if (functionError) return allFailed(describeFunctionError(payload));
+  if (window?.isFinal) return {};
+  const newState = window && parseObject(payload.toString())?.state;
+  if (window && !isObject(newState))
+    return allFailed("With a tumbling window, the reply must hold an object named state.");
+  const state = window && JSON.stringify(newState);
+  if (!settings.FunctionResponseTypes?.length) return { state };
 
-  #recordIteratorAge({ record }: StreamItem): void {
-    const { meter, clock } = this.#core;
-    const [FunctionName = "", qualifier] = this.arn.split(":").slice(6);
-    const Resource = qualifier === undefined ? FunctionName : `${FunctionName}:${qualifier}`;
-    meter
-      .scope(this.#mapping.region, "AWS/Lambda", { FunctionName }, { FunctionName, Resource })
-      .add("IteratorAge", Math.max(0, clock.nowMs() - record.position.atMs));
-  }
+  const reported = reportedFailures(payload.toString());
+  if (reported?.length === 0) return { state };
+  if (!reported) return allFailed('The reply is not of the form {"batchItemFailures": [{"itemIdentifier": "..."}]}.');
+  const known = idsOf(items);
+  const stranger = reported.find((id) => !known.has(id));
+  if (stranger !== undefined) return allFailed(`batchItemFailures names "${stranger}", which is not in the batch.`);
+  return { state, failure: { ids: new Set(reported), reason: "The function named them in batchItemFailures." } };
+}
+
+function recordIteratorAge({ meter, clock }: Core, { region, functionArn }: Mapping, { record }: StreamItem): void {
+  const [FunctionName = "", qualifier] = functionArn.split(":").slice(6);
+  const Resource = qualifier === undefined ? FunctionName : `${FunctionName}:${qualifier}`;
+  meter
+    .scope(region, "AWS/Lambda", { FunctionName }, { FunctionName, Resource })
+    .add("IteratorAge", Math.max(0, clock.nowMs() - record.position.atMs));
 }
 
 export function eventOf({ sourceArn }: Mapping, { items, shardId, window }: SinkBatch): string {

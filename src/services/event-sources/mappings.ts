@@ -1,6 +1,8 @@
 import { formatArn } from "../../core/aws/arn.ts";
+import type { Caller } from "../../core/calls/call.ts";
 import type { Reader, Tx } from "../../core/database/types.ts";
 import type { StreamStart } from "../../polling/feed.ts";
+import { conflict, mappingNotFound } from "./errors.ts";
 import type { Settings } from "./settings.ts";
 
 export interface Mapping {
@@ -17,70 +19,75 @@ export interface Mapping {
   lastResult: string | undefined;
 }
 
-interface MappingRow {
-  uuid: string;
-  region: string;
-  source_arn: string;
-  function_arn: string;
+interface Row extends Omit<Mapping, "enabled" | "settings" | "start" | "lastResult"> {
   enabled: number;
-  modified_ms: number;
-  revision: number;
   settings: string;
   start: string | null;
-  last_result: string | null;
+  lastResult: string | null;
 }
+
+const SELECT = `SELECT uuid, region, source_arn AS "sourceArn", function_arn AS "functionArn", enabled, revision, settings,
+  start, modified_ms AS "modifiedMs", last_result AS "lastResult" FROM event_source_mappings`;
 
 export function mappingArn({ region, uuid }: Pick<Mapping, "region" | "uuid">): string {
   return formatArn("lambda", region, `event-source-mapping:${uuid}`);
 }
 
-export async function findMapping(reader: Reader, uuid: string): Promise<Mapping | undefined> {
-  const row = await reader.get<MappingRow>("SELECT * FROM event_source_mappings WHERE uuid = ?", uuid);
+export async function findMapping(reader: Reader, uuid: string, lock = ""): Promise<Mapping | undefined> {
+  const row = await reader.get<Row>(`${SELECT} WHERE uuid = ? ${lock}`, uuid);
   return row && toMapping(row);
 }
 
-export async function lockMapping(tx: Tx, uuid: string): Promise<Mapping | undefined> {
-  const row = await tx.get<MappingRow>("SELECT * FROM event_source_mappings WHERE uuid = ? FOR UPDATE", uuid);
-  return row && toMapping(row);
+/** In a transaction, the mapping is locked. */
+export async function requireMapping(db: Reader, uuid: string, { region, tx }: Caller): Promise<Mapping> {
+  const mapping = await findMapping(tx ?? db, uuid, tx ? "FOR UPDATE" : "");
+  if (mapping?.region !== region) throw mappingNotFound();
+  return mapping;
 }
 
 /** Those of one source, and of one function, if these are given. */
 export async function selectMappings(
   reader: Reader,
-  { region, sourceArn, functionArn }: Pick<Mapping, "region"> & Partial<Mapping>,
+  { region, sourceArn, functionName }: { region: string; sourceArn?: string; functionName?: string },
   afterUuid: string,
   limit: number,
 ): Promise<Mapping[]> {
-  const sql = `SELECT * FROM event_source_mappings WHERE region = ? AND uuid > ? AND source_arn = coalesce(?, source_arn)
+  // Not looked up: a mapping outlives its function, and must still be found.
+  const functionArn = functionName && formatArn("lambda", region, `function:${qualifiedName(functionName)}`);
+  const sql = `${SELECT} WHERE region = ? AND uuid > ? AND source_arn = coalesce(?, source_arn)
     AND function_arn = coalesce(?, function_arn) ORDER BY uuid LIMIT ?`;
-  const rows = await reader.all<MappingRow>(sql, region, afterUuid, sourceArn ?? null, functionArn ?? null, limit);
+  const rows = await reader.all<Row>(sql, region, afterUuid, sourceArn ?? null, functionArn ?? null, limit);
   return rows.map(toMapping);
 }
 
 /** The revision of each enabled mapping, by UUID. */
 export async function enabledRevisions(reader: Reader): Promise<Map<string, number>> {
-  const rows = await reader.all<MappingRow>("SELECT uuid, revision FROM event_source_mappings WHERE enabled = 1");
+  const rows = await reader.all<Row>("SELECT uuid, revision FROM event_source_mappings WHERE enabled = 1");
   return new Map(rows.map(({ uuid, revision }) => [uuid, revision]));
 }
 
-/** The UUID of another mapping between the same source and function. None can appear until the transaction ends. */
-export async function findTwin(tx: Tx, { uuid, sourceArn, functionArn }: Mapping): Promise<string | undefined> {
+/** Refuses a second mapping between the same source and function. */
+export async function saveMapping(tx: Tx, mapping: Mapping): Promise<void> {
+  const { uuid, sourceArn, functionArn } = mapping;
   await tx.lock(`mapping ${sourceArn} ${functionArn}`);
   const sql = "SELECT uuid FROM event_source_mappings WHERE source_arn = ? AND function_arn = ? AND uuid <> ?";
-  return (await tx.get<MappingRow>(sql, sourceArn, functionArn, uuid))?.uuid;
-}
-
-export async function saveMapping(tx: Tx, mapping: Mapping): Promise<void> {
+  const twin = await tx.get<Row>(sql, sourceArn, functionArn, uuid);
+  if (twin) {
+    throw conflict(
+      `The event source arn (" ${sourceArn} ") and function (" ${qualifiedName(functionArn)} ") ` +
+        `provided mapping already exists. Please update or delete the existing mapping with UUID ${twin.uuid}`,
+    );
+  }
   await tx.run(
     `INSERT INTO event_source_mappings
        (uuid, region, source_arn, function_arn, enabled, modified_ms, revision, settings, start)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT (uuid) DO UPDATE SET function_arn = excluded.function_arn, enabled = excluded.enabled,
        modified_ms = excluded.modified_ms, revision = excluded.revision, settings = excluded.settings`,
-    mapping.uuid,
+    uuid,
     mapping.region,
-    mapping.sourceArn,
-    mapping.functionArn,
+    sourceArn,
+    functionArn,
     Number(mapping.enabled),
     mapping.modifiedMs,
     mapping.revision,
@@ -97,17 +104,17 @@ export async function deleteMapping(tx: Tx, uuid: string): Promise<void> {
   await tx.run("DELETE FROM event_source_mappings WHERE uuid = ?", uuid);
 }
 
-function toMapping(row: MappingRow): Mapping {
+/** The name and any qualifier, from a name or a full or partial ARN. */
+function qualifiedName(functionName: string): string {
+  return functionName.replace(/^(?:arn:[^:]*:lambda:)?(?:[^:]*:)?\d{12}:function:/, "");
+}
+
+function toMapping(row: Row): Mapping {
   return {
-    uuid: row.uuid,
-    region: row.region,
-    sourceArn: row.source_arn,
-    functionArn: row.function_arn,
+    ...row,
     enabled: row.enabled === 1,
-    modifiedMs: row.modified_ms,
-    revision: row.revision,
     settings: JSON.parse(row.settings) as Settings,
     start: row.start === null ? undefined : (JSON.parse(row.start) as StreamStart),
-    lastResult: row.last_result ?? undefined,
+    lastResult: row.lastResult ?? undefined,
   };
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import type * as Sdk from "@aws-sdk/client-lambda";
-import { formatArn } from "../../core/aws/arn.ts";
 import { checkConstraints } from "../../core/aws/constraints.ts";
 import { decodeToken, toPage } from "../../core/aws/paging.ts";
 import { deleteTags } from "../../core/aws/tags.ts";
@@ -16,17 +15,8 @@ import type { Pollers } from "../../polling/pollers.ts";
 import { isFifo } from "../../polling/queue/messages.ts";
 import { deleteProgress } from "../../polling/stream/checkpoints.ts";
 import { checkAccess, checkDestination, checkSource, type Lookup, requireFunction, streamStart } from "./endpoints.ts";
-import { conflict, invalidValue, mappingNotFound } from "./errors.ts";
-import {
-  deleteMapping,
-  findMapping,
-  findTwin,
-  lockMapping,
-  type Mapping,
-  mappingArn,
-  saveMapping,
-  selectMappings,
-} from "./mappings.ts";
+import { invalidValue } from "./errors.ts";
+import { deleteMapping, type Mapping, mappingArn, requireMapping, saveMapping, selectMappings } from "./mappings.ts";
 import { applyRequest, checkRequestShape, DEFAULT_SETTINGS, type SettingsRequest, sourceKindOf } from "./settings.ts";
 
 const PAGE_SIZE = 100;
@@ -75,7 +65,7 @@ export const createEventSourceMapping: Serves<"CreateEventSourceMapping"> = asyn
 export const updateEventSourceMapping: Serves<"UpdateEventSourceMapping"> = async (context, input, call) => {
   checkRequestShape(input);
   return change(context, call, async (lookup) => {
-    const before = inRegion(await lockMapping(lookup.tx, input.UUID), call);
+    const before = await requireMapping(context.core.db, input.UUID, { ...call, tx: lookup.tx });
     const mapping: Mapping = {
       ...before,
       enabled: input.Enabled ?? before.enabled,
@@ -97,7 +87,7 @@ export const updateEventSourceMapping: Serves<"UpdateEventSourceMapping"> = asyn
 
 export const deleteEventSourceMapping: Serves<"DeleteEventSourceMapping"> = (context, { UUID }, call) => {
   return change(context, call, async ({ tx }) => {
-    const mapping = inRegion(await lockMapping(tx, UUID), call);
+    const mapping = await requireMapping(context.core.db, UUID, { ...call, tx });
     tx.useReserve();
     await deleteMapping(tx, UUID);
     await deleteProgress(tx, UUID);
@@ -109,17 +99,15 @@ export const deleteEventSourceMapping: Serves<"DeleteEventSourceMapping"> = (con
 
 export const getEventSourceMapping: Serves<"GetEventSourceMapping"> = async ({ core }, { UUID }, call) => {
   // TagResource asks inside its transaction, and the mapping must then outlast it.
-  return view(inRegion(await (call.tx ? lockMapping(call.tx, UUID) : findMapping(core.db, UUID)), call));
+  return view(await requireMapping(core.db, UUID, call));
 };
 
 export const listEventSourceMappings: Serves<"ListEventSourceMappings"> = async ({ core }, input, { region, tx }) => {
-  const { EventSourceArn: sourceArn, FunctionName, Marker, MaxItems } = input;
+  const { EventSourceArn: sourceArn, FunctionName: functionName, Marker, MaxItems } = input;
   checkConstraints([["maxItems", MaxItems, { min: 1, max: 10_000 }]]);
   const [afterUuid] = decodeToken<[string]>(Marker, [""], () => invalidValue("Invalid Marker."));
   const size = Math.min(MaxItems ?? PAGE_SIZE, PAGE_SIZE);
-  // Not looked up: a mapping outlives its function, and must still be found.
-  const functionArn = FunctionName && formatArn("lambda", region, `function:${qualifiedName(FunctionName)}`);
-  const found = await selectMappings(tx ?? core.db, { region, sourceArn, functionArn }, afterUuid, size + 1);
+  const found = await selectMappings(tx ?? core.db, { region, sourceArn, functionName }, afterUuid, size + 1);
   const { items, nextToken } = toPage(found, size, ({ uuid }) => [uuid]);
   return { EventSourceMappings: items.map((mapping) => view(mapping)), NextMarker: nextToken };
 };
@@ -132,13 +120,6 @@ async function store(context: Context, lookup: Lookup, mapping: Mapping, input: 
   const { tx } = lookup;
   const destination = input.DestinationConfig?.OnFailure?.Destination;
   if (destination) await checkDestination(lookup, destination);
-  const twin = await findTwin(tx, mapping);
-  if (twin) {
-    throw conflict(
-      `The event source arn (" ${mapping.sourceArn} ") and function (" ${qualifiedName(mapping.functionArn)} ") ` +
-        `provided mapping already exists. Please update or delete the existing mapping with UUID ${twin}`,
-    );
-  }
   await saveMapping(tx, mapping);
   await announce(context, tx, mapping);
 }
@@ -149,16 +130,6 @@ async function announce({ core, pollers }: Context, tx: Tx, mapping: Mapping): P
   if (mapping.start) return;
   const level = isFifo(mapping.sourceArn) ? LEVEL.sqsFifoMappings : LEVEL.sqsMappings;
   await setLevels(tx, mappingArn(mapping), core.clock.nowMs(), mapping.enabled ? { [level]: 1 } : {});
-}
-
-function inRegion(mapping: Mapping | undefined, call: Call): Mapping {
-  if (mapping?.region !== call.region) throw mappingNotFound();
-  return mapping;
-}
-
-/** The name and any qualifier, from a name or a full or partial ARN. */
-function qualifiedName(functionName: string): string {
-  return functionName.replace(/^(?:arn:[^:]*:lambda:)?(?:[^:]*:)?\d{12}:function:/, "");
 }
 
 function view(mapping: Mapping, state = mapping.enabled ? "Enabled" : "Disabled"): Sdk.EventSourceMappingConfiguration {
