@@ -1,4 +1,5 @@
 // How far a feed has come in each shard: everything up to its checkpoint was processed, filtered out or discarded.
+// The tables are among the migrations of event-sources, which was their first user.
 import type { Reader, Tx } from "../../core/database/types.ts";
 import type { Feed } from "../feed.ts";
 import type { Position } from "./source.ts";
@@ -21,18 +22,16 @@ export interface Checkpoint {
   window?: OpenWindow | undefined;
 }
 
-/** Where a feed stands in a shard that has no checkpoint. A stream that was made again is read from its beginning. */
-export function startOf({ start }: Pick<Feed, "start">, streamId: number): Checkpoint {
-  return { position: start?.streamId === streamId ? start.after : { atMs: 0, seq: 0 } };
-}
-
-export async function findCheckpoint(
+/** Without a checkpoint, where the feed begins. A stream that was made again is read from its beginning. */
+export async function readCheckpoint(
   reader: Reader,
-  { feedId, streamId, shard }: Omit<CheckpointKey, "idFromFeedRow">,
-): Promise<Checkpoint | undefined> {
+  { id, start }: Pick<Feed, "id" | "start">,
+  { streamId, shard }: Pick<CheckpointKey, "streamId" | "shard">,
+): Promise<Checkpoint> {
   const sql = "SELECT at_ms, seq, details FROM event_source_checkpoints WHERE uuid = ? AND stream_id = ? AND shard = ?";
-  const row = await reader.get<{ at_ms: number; seq: number; details: string | null }>(sql, feedId, streamId, shard);
-  return row && { position: { atMs: row.at_ms, seq: row.seq }, ...JSON.parse(row.details ?? "{}") };
+  const row = await reader.get<{ at_ms: number; seq: number; details: string | null }>(sql, id, streamId, shard);
+  if (row) return { position: { atMs: row.at_ms, seq: row.seq }, ...JSON.parse(row.details ?? "{}") };
+  return { position: start?.streamId === streamId ? start.after : { atMs: 0, seq: 0 } };
 }
 
 /** Stores nothing for a feed that was deleted. */

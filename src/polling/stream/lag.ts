@@ -1,6 +1,6 @@
 import type { Core } from "../../core/service.ts";
 import type { Feed } from "../feed.ts";
-import { findCheckpoint, startOf } from "./checkpoints.ts";
+import { readCheckpoint } from "./checkpoints.ts";
 
 export interface Lag {
   /** The age of the oldest record that the feed has not settled, or 0. Absent without the feed or its stream. */
@@ -15,11 +15,10 @@ export async function lagOf(
   const kinesis = await registry.port("kinesis");
   const stream = await kinesis.locate(feed.sourceArn);
   if (!stream) return {};
-  const { streamId } = stream;
   const nowMs = clock.nowMs();
   let oldestMs = nowMs;
   for (const { number: shard } of await kinesis.listShards(stream)) {
-    const { position } = (await findCheckpoint(db, { feedId: feed.id, streamId, shard })) ?? startOf(feed, streamId);
+    const { position } = await readCheckpoint(db, feed, { streamId: stream.streamId, shard });
     oldestMs = Math.min(oldestMs, (await kinesis.nextArrivalMs(stream, shard, position)) ?? nowMs);
   }
   return { lagMs: nowMs - oldestMs };

@@ -7,28 +7,28 @@ import type { Tx } from "../../core/database/types.ts";
 import { sumOf } from "../../core/values/lists.ts";
 import { MAX_BATCH_BYTES, toItem } from "../batches.ts";
 import type { FeedRules } from "../feed.ts";
-import { type Checkpoint, type CheckpointKey, findCheckpoint, saveCheckpoint, startOf } from "./checkpoints.ts";
+import { type Checkpoint, type CheckpointKey, readCheckpoint, saveCheckpoint } from "./checkpoints.ts";
 import { streamKindOf } from "./kinds.ts";
 import { Lane, type LaneContext } from "./lane.ts";
 import { Setbacks } from "./setbacks.ts";
 import type { ShardContext } from "./shard.ts";
-import type { Position, StreamRecord, StreamSource } from "./source.ts";
+import type { Position, StreamRecord } from "./source.ts";
 import { TumblingWindows } from "./tumbling-window.ts";
 
 /** Base64 makes a third more of it. */
 const READ_BYTES = (MAX_BATCH_BYTES * 3) / 4;
 
 /** Resolves to true once a closed shard is done, and to false when the run ends or the stream is gone. */
-export async function pollShard(source: StreamSource, context: ShardContext): Promise<boolean> {
+export async function pollShard(context: ShardContext): Promise<boolean> {
   const { run, stream, shard, gone } = context;
   const { name, idColumn } = run.owner.table;
   const idFromFeedRow = `${idColumn} FROM ${name} WHERE ${idColumn} = ? FOR KEY SHARE`;
   const key = { feedId: run.feed.id, streamId: stream.streamId, shard: shard.number, idFromFeedRow };
   while (!run.ending && !gone.aborted) {
     try {
-      const checkpoint = (await findCheckpoint(run.core.db, key)) ?? startOf(run.feed, stream.streamId);
+      const checkpoint = await readCheckpoint(run.core.db, run.feed, key);
       const setbacks = await Setbacks.load(run.core.db, key);
-      const end = await new ShardPoller(source, context, key, checkpoint, setbacks).poll();
+      const end = await new ShardPoller(context, key, checkpoint, setbacks).poll();
       if (end !== "stopped") return end === "finished";
     } catch (error) {
       await run.recoverFrom(error);
@@ -43,7 +43,6 @@ function laneCount({ lanes = 1, tumblingWindowMs }: FeedRules): number {
 }
 
 class ShardPoller {
-  readonly #source: StreamSource;
   readonly #context: LaneContext;
   readonly #key: CheckpointKey;
   readonly #bell: Doorbell;
@@ -58,13 +57,12 @@ class ShardPoller {
   #broken: { error: unknown } | undefined;
   #saving: Promise<void> = Promise.resolve();
 
-  constructor(source: StreamSource, context: ShardContext, key: CheckpointKey, from: Checkpoint, setbacks: Setbacks) {
+  constructor(context: ShardContext, key: CheckpointKey, from: Checkpoint, setbacks: Setbacks) {
     const { run, gone } = context;
     const { tumblingWindowMs } = run.feed.rules;
     const length = laneCount(run.feed.rules);
     const hasChanged = (rules: FeedRules): boolean =>
       laneCount(rules) !== length || rules.tumblingWindowMs !== tumblingWindowMs;
-    this.#source = source;
     this.#key = key;
     this.#bell = run.newBell();
     this.#readUpTo = from.position;
@@ -82,12 +80,12 @@ class ShardPoller {
   }
 
   async poll(): Promise<"finished" | "gone" | "stopped"> {
-    const { run, shard, windows, isStopped } = this.#context;
+    const { run, source, shard, windows, isStopped } = this.#context;
     const wake = (): void => {
       this.#readAtMs = 0;
       this.#bell.ring();
     };
-    const stopWatching = this.#source.watch(run.feed.sourceArn, shard.number, wake);
+    const stopWatching = source.watch(run.feed.sourceArn, shard.number, wake);
     run.onUpdate.add(wake);
     try {
       while (!isStopped()) {
@@ -124,7 +122,7 @@ class ShardPoller {
   }
 
   async #read(): Promise<void> {
-    const { run, stream, shard } = this.#context;
+    const { run, source, stream, shard } = this.#context;
     const gathered = sumOf(this.#hungryLanes(), ({ pending }) => pending.length);
     const lanes = this.#lanes.length;
     const limits = { records: run.feed.rules.batchSize * lanes - gathered, bytes: READ_BYTES * lanes };
@@ -132,7 +130,7 @@ class ShardPoller {
     // Set first, so that a wake-up during the read is kept.
     this.#readAtMs = Number.POSITIVE_INFINITY;
     await run.checkAccess();
-    const read = await this.#source.read(stream, shard.number, this.#readUpTo, limits);
+    const read = await source.read(stream, shard.number, this.#readUpTo, limits);
     if (!read) this.#end = "gone";
     else if ("retryAtMs" in read) this.#readAtMs = Math.min(this.#readAtMs, read.retryAtMs);
     else {

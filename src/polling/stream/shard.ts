@@ -1,9 +1,10 @@
 import type { FeedRun } from "../feed-run.ts";
-import type { LocatedStream, SourceShard } from "./source.ts";
+import type { LocatedStream, SourceShard, StreamSource } from "./source.ts";
 
 /** One shard of one feed. */
 export interface ShardContext {
   run: FeedRun;
+  source: StreamSource;
   stream: LocatedStream;
   shard: SourceShard;
   /** Aborts when the stream or the consumer has been deleted. */

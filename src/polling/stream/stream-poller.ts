@@ -82,8 +82,8 @@ class StreamPoller {
     if (!stream) return;
     this.#waiting = this.#waiting.filter((shard) => {
       if (!shard.parents.every(isDone)) return true;
-      const context = { run: this.#run, stream, gone: this.#gone.signal, shard };
-      const reading = pollShard(this.#source, context).then((ended) => {
+      const context = { run: this.#run, source: this.#source, stream, gone: this.#gone.signal, shard };
+      const reading = pollShard(context).then((ended) => {
         if (ended) this.#finished.add(shard.number);
         this.#reading.delete(shard.number);
         onEnd();

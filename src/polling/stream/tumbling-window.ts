@@ -1,7 +1,6 @@
 // A shard's records in windows of time, by their arrival. The sink carries a state from batch to batch of a window, and
 // gets a last call without records. The open window is stored with the checkpoint, so the two always agree.
 
-import type { Trace } from "../../core/trace/trace.ts";
 import { MIB } from "../../core/values/sizes.ts";
 import type { StreamItem, WindowView } from "../feed.ts";
 import { type Span, spanOf } from "./discards.ts";
@@ -9,14 +8,9 @@ import type { Tries } from "./setbacks.ts";
 
 export const MAX_STATE_BYTES = MIB;
 
-export interface OpenWindow {
-  startMs: number;
-  endMs: number;
-  /** JSON text. */
-  state: string;
+export interface OpenWindow extends Omit<WindowView, "isFinal" | "isCutShort"> {
   /** The records that have gone into the state. */
   span: Span;
-  trace: Trace | undefined;
   /** Of its last call. */
   tries?: Tries;
 }

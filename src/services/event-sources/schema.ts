@@ -1,5 +1,4 @@
 import type { Migration } from "../../core/database/migrations.ts";
-import { ADD_CHECKPOINT_DETAILS, CREATE_PROGRESS } from "../../polling/stream/schema.ts";
 
 export const migrations: Migration[] = [
   [
@@ -17,7 +16,23 @@ export const migrations: Migration[] = [
       UNIQUE (source_arn, function_arn)
     )`,
     "CREATE INDEX event_source_mappings_by_region ON event_source_mappings (region, uuid)",
-    ...CREATE_PROGRESS,
+    // Every feed of a stream keeps its progress in these two, a pipe too. `uuid` is the feed's ID.
+    `CREATE TABLE event_source_checkpoints (
+      uuid TEXT NOT NULL,
+      stream_id INTEGER NOT NULL,
+      shard INTEGER NOT NULL,
+      at_ms INTEGER NOT NULL,
+      seq INTEGER NOT NULL,
+      PRIMARY KEY (uuid, stream_id, shard)
+    ) WITHOUT ROWID`,
+    `CREATE TABLE event_source_setbacks (
+      uuid TEXT NOT NULL,
+      stream_id INTEGER NOT NULL,
+      shard INTEGER NOT NULL,
+      last_seq INTEGER NOT NULL,
+      document TEXT NOT NULL,
+      PRIMARY KEY (uuid, stream_id, shard, last_seq)
+    )`,
   ],
-  ADD_CHECKPOINT_DETAILS,
+  ["ALTER TABLE event_source_checkpoints ADD COLUMN details TEXT"],
 ];
