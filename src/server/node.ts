@@ -101,11 +101,8 @@ function assemble(base: Pick<Core, "config" | "log" | "activity" | "db" | "clock
 
     async start() {
       if (config.store.kind === "postgres") {
-        const relay = new (await import("../core/database/postgres-relay.ts")).PostgresRelay(
-          config.store.url,
-          signals,
-          log,
-        );
+        const { PostgresRelay } = await import("../core/database/postgres-relay.ts");
+        const relay = new PostgresRelay(config.store.url, signals, log);
         signals.relay = relay;
         await relay.connect();
       }

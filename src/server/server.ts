@@ -17,7 +17,7 @@ export async function startServer(config: Config, prepare?: (server: Server) => 
         "Set MILLRACE_ACCESS_KEY_ID and MILLRACE_SECRET_ACCESS_KEY, or pass --keys-file.",
     );
   }
-  const server = new Server(config, await openNode(config));
+  const server = new Server(await openNode(config));
   try {
     server.preparing = prepare !== undefined;
     await server.listen();
@@ -38,26 +38,25 @@ export class Server {
   node: Node;
   /** While an app is being deployed, the API is up but health says to wait. */
   preparing = false;
-  readonly #config: Config;
   readonly #listeners: Listener[] = [];
-  #localEndpoint = "";
   #router: Router;
   #resetting: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(config: Config, node: Node) {
-    this.#config = config;
+  constructor(node: Node) {
     this.node = node;
     this.#router = new Router(node.core, ownRoutes(this));
   }
 
   async listen(): Promise<void> {
-    const { tls, host } = this.#config;
+    const { core } = this.node;
+    const { tls, host, publicUrl } = core.config;
     // Functions cannot be expected to trust the certificate, so with TLS they get a plain port on loopback.
     const localPort = tls && (await this.#open({ host: "127.0.0.1", port: 0, tls: undefined }));
-    this.endpoint = `${tls ? "https" : "http"}://${reachableHost(host)}:${await this.#open(this.#config)}`;
-    this.#localEndpoint = localPort ? `http://127.0.0.1:${localPort}` : this.endpoint;
-    await this.#startNode();
+    this.endpoint = `${tls ? "https" : "http"}://${reachableHost(host)}:${await this.#open(core.config)}`;
+    core.localEndpoint = localPort ? `http://127.0.0.1:${localPort}` : this.endpoint;
+    core.publicEndpoint = publicUrl ?? this.endpoint;
+    await this.node.start();
   }
 
   /** Erases every resource, or goes back to a point, and ends all work. The port stays open, and the clock where it is. */
@@ -95,18 +94,13 @@ export class Server {
     return listener.port;
   }
 
-  #startNode(): Promise<void> {
-    this.node.core.localEndpoint = this.#localEndpoint;
-    this.node.core.publicEndpoint = this.#config.publicUrl ?? this.endpoint;
-    return this.node.start();
-  }
-
   async #replaceNode(point: RestorePoint | undefined): Promise<void> {
-    const { clock } = this.node.core;
+    const { clock, config, localEndpoint, publicEndpoint } = this.node.core;
     await this.node.close();
-    this.node = await openNode(this.#config, point ? { image: point.image } : { erase: true });
+    this.node = await openNode(config, point ? { image: point.image } : { erase: true });
     this.#router = new Router(this.node.core, ownRoutes(this));
-    await this.#startNode();
+    Object.assign(this.node.core, { localEndpoint, publicEndpoint });
+    await this.node.start();
     const behindMs = clock.nowMs() - this.node.core.clock.nowMs();
     if (behindMs > 1) await this.node.timeTravel.advance(behindMs);
   }
