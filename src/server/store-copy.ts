@@ -12,6 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import type { Store } from "../core/config.ts";
 import { Activity } from "../core/coordination/activity.ts";
 import { bulkInsert } from "../core/database/bulk.ts";
 import { migrate, tablesOf } from "../core/database/migrations.ts";
@@ -112,20 +113,18 @@ function flush(path: string): void {
 
 /** Copies a stopped store into an empty PostgreSQL one, in one transaction. Resolves to the number of rows. */
 export async function copyToPostgres(dataDir: string, url: string): Promise<number> {
-  const open = (store: Parameters<typeof openDatabase>[0]): Promise<Database> =>
-    openDatabase(store, new Activity(), new Log("silent", () => {}));
   const source = openForReading(dataDir);
   const opened: Database[] = [];
+  const open = async (store: Store): Promise<Database> => {
+    const db = await openDatabase(store, new Activity(), new Log("silent", () => {}));
+    opened.push(db);
+    await migrate(db, COMPONENTS);
+    return db;
+  };
   try {
     // Opening the folder locks it: what a server wrote after the copy would be lost.
-    for (const store of [
-      { kind: "folder", path: dataDir },
-      { kind: "postgres", url },
-    ] as const) {
-      opened.push(await open(store));
-      await migrate(opened.at(-1) as Database, COMPONENTS);
-    }
-    return await (opened[1] as Database).transact(async (tx) => {
+    await open({ kind: "folder", path: dataDir });
+    return await (await open({ kind: "postgres", url })).transact(async (tx) => {
       const tables = tablesOf(COMPONENTS);
       await tx.run("SET LOCAL idle_in_transaction_session_timeout = 0");
       await tx.run(`LOCK TABLE ${tables.join(", ")}`);
