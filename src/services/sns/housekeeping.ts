@@ -1,10 +1,10 @@
 import { MINUTE_MS } from "../../core/time/clock.ts";
 import type { SnsContext } from "./context.ts";
 import { EXPIRE, FORGET, PURGE } from "./jobs.ts";
-import { removeSubscription } from "./lifecycle.ts";
+import { changeSubscription } from "./lifecycle.ts";
 import { deleteExpired } from "./store/deduplications.ts";
-import { deleteSomeOfTopic, findSubscription, findSubscriptionById } from "./store/subscriptions.ts";
-import { findTopicById, lockTopic } from "./store/topics.ts";
+import { deleteSomeOfTopic, findSubscriptionById } from "./store/subscriptions.ts";
+import { findTopicById } from "./store/topics.ts";
 
 const SLICE = 1000;
 
@@ -30,11 +30,9 @@ export function handleHousekeeping(context: SnsContext): void {
     const seen = await findSubscriptionById(db, job.payload);
     const arn = seen && (await findTopicById(db, seen.topicId))?.arn;
     if (!seen || arn === undefined) return;
-    await db.transact(async (tx) => {
-      const topic = await lockTopic(tx, arn);
-      const subscription = topic && (await findSubscription(tx, topic, seen.uuid));
-      if (!topic || !subscription?.handshake || subscription.state === "confirmed") return;
-      if (subscription.handshake.expiresMs <= clock.nowMs()) await removeSubscription(context, tx, topic, subscription);
+    await changeSubscription(context, { topicArn: arn, uuid: seen.uuid }, undefined, async (locked, subscription) => {
+      const { state, handshake } = subscription;
+      if (handshake && state !== "confirmed" && handshake.expiresMs <= clock.nowMs()) await locked.remove(subscription);
     });
   });
 }

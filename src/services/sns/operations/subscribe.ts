@@ -3,44 +3,35 @@ import { AwsError } from "../../../core/errors.ts";
 import { checkTopicArn, isAnonymous, isFifo, splitSubscriptionArn } from "../arns.ts";
 import type { Serves } from "../context.ts";
 import { invalidParameter } from "../errors.ts";
-import {
-  addSubscription,
-  awaitConfirmation,
-  changeSubscription,
-  removeSubscription,
-  uuidInToken,
-} from "../lifecycle.ts";
+import { changeSubscription, changeTopic, type SubscriptionChange, uuidInToken } from "../lifecycle.ts";
 import { refusingAs, sameAttributes } from "../settings/attributes.ts";
 import { checkEndpoint } from "../settings/endpoints.ts";
 import { changeSubscriptionAttributes, SUBSCRIPTION_DEFAULTS } from "../settings/subscription-attributes.ts";
-import { findByEndpoint, findSubscription, type Handshake } from "../store/subscriptions.ts";
-import { existing, lockTopic } from "../store/topics.ts";
+import { findByEndpoint, type Handshake } from "../store/subscriptions.ts";
 
 export const subscribe: Serves<"Subscribe"> = async (context, input, call) => {
   const { Endpoint: endpoint = "", Attributes: given = {} } = input;
   const arn = checkTopicArn(input.TopicArn, call);
   const protocol = checkEndpoint(arn, input.Protocol, endpoint);
 
-  const { uuid, state } = await context.core.db.transact(async (tx) => {
-    let topic = existing(await lockTopic(tx, arn));
-    let known = await findByEndpoint(tx, topic, protocol, endpoint);
+  const { uuid, state } = await changeTopic(context, arn, call, async (locked, tx) => {
+    let known = await findByEndpoint(tx, locked.topic, protocol, endpoint);
     if (known?.state === "deleted") {
-      await removeSubscription(context, tx, topic, known);
-      topic = existing(await lockTopic(tx, arn));
+      await locked.remove(known);
       known = undefined;
     }
     const before = known ?? { protocol, endpoint, attributes: {} };
     const attributes = refusingAs("Attributes Reason: ", () => changeSubscriptionAttributes(before, given));
     if (!known) {
       if (!isFifo(arn) && attributes.RawMessageDelivery !== "true") tx.afterCommit(() => context.signer.prepare());
-      return addSubscription(context, tx, topic, { protocol, endpoint, attributes });
+      return locked.add({ protocol, endpoint, attributes });
     }
     if (!sameAttributes(known.attributes, attributes, SUBSCRIPTION_DEFAULTS)) {
       throw invalidParameter("Attributes Reason: Subscription already exists with different attributes");
     }
-    if (known.state === "pending") await awaitConfirmation(context, tx, topic, known, "pending");
+    if (known.state === "pending") await locked.awaitConfirmation(known, "pending");
     return known;
-  }, call.tx);
+  });
   return {
     SubscriptionArn: state === "confirmed" || input.ReturnSubscriptionArn ? `${arn}:${uuid}` : "pending confirmation",
   };
@@ -53,34 +44,29 @@ export const confirmSubscription: Serves<"ConfirmSubscription"> = async (context
   if (authenticated && isAnonymous(call)) throw needsSignature("AuthenticateOnUnsubscribe");
   const uuid = uuidInToken(input.Token);
 
-  await context.core.db.transact(async (tx) => {
-    const topic = await lockTopic(tx, arn);
-    const subscription = topic && (await findSubscription(tx, topic, uuid));
-    const handshake = subscription?.handshake;
-    if (!topic || !subscription || !handshake || !accepts(handshake, input.Token, context.core.clock.nowMs())) {
-      throw invalidParameter("Token");
-    }
-    await changeSubscription(context, tx, topic, subscription, {
+  const invalidToken = (): AwsError => invalidParameter("Token");
+  const confirm: SubscriptionChange = (locked, subscription) => {
+    const { handshake } = subscription;
+    if (!handshake || !accepts(handshake, input.Token, context.core.clock.nowMs())) throw invalidToken();
+    return locked.replace(subscription, {
       ...subscription,
       state: "confirmed",
-      sinceVersion: subscription.state === "confirmed" ? subscription.sinceVersion : topic.version + 1,
+      sinceVersion: subscription.state === "confirmed" ? subscription.sinceVersion : locked.topic.version + 1,
       handshake: { ...handshake, authenticated: handshake.authenticated || authenticated },
     });
-  }, call.tx);
+  };
+  await changeSubscription(context, { topicArn: arn, uuid }, call.tx, confirm, invalidToken);
   return { SubscriptionArn: `${arn}:${uuid}` };
 };
 
 export const unsubscribe: Serves<"Unsubscribe"> = async (context, input, call) => {
-  const { topicArn, uuid } = splitSubscriptionArn(input.SubscriptionArn, call);
-  await context.core.db.transact(async (tx) => {
-    const topic = await lockTopic(tx, topicArn);
-    const subscription = topic && (await findSubscription(tx, topic, uuid));
-    if (!topic || !subscription) return;
-    if (!isAnonymous(call) || !subscription.handshake) return removeSubscription(context, tx, topic, subscription);
+  const key = splitSubscriptionArn(input.SubscriptionArn, call);
+  await changeSubscription(context, key, call.tx, async (locked, subscription) => {
+    if (!isAnonymous(call) || !subscription.handshake) return locked.remove(subscription);
     if (subscription.handshake.authenticated) throw needsSignature("Unsubscribing this endpoint");
     // Anyone may have followed the link, so the endpoint is told how to undo it.
-    if (subscription.state === "confirmed") await awaitConfirmation(context, tx, topic, subscription, "deleted");
-  }, call.tx);
+    if (subscription.state === "confirmed") await locked.awaitConfirmation(subscription, "deleted");
+  });
 };
 
 function accepts({ token, expiresMs }: Handshake, given: string, nowMs: number): boolean {

@@ -4,13 +4,13 @@ import { toPage } from "../../../core/aws/paging.ts";
 import { checkTopicArn, splitSubscriptionArn } from "../arns.ts";
 import type { Serves } from "../context.ts";
 import { subscriptionNotFound } from "../errors.ts";
-import { changeSubscription } from "../lifecycle.ts";
+import { changeSubscription, type SubscriptionChange } from "../lifecycle.ts";
 import { PAGE_SIZE, readToken, subscriptionsPage } from "../paging.ts";
 import { refusingAs } from "../settings/attributes.ts";
 import { shownEndpoint } from "../settings/endpoints.ts";
 import { changeSubscriptionAttributes, describeSubscription } from "../settings/subscription-attributes.ts";
 import { findSubscription, type ListedSubscription, pageOfRegion } from "../store/subscriptions.ts";
-import { findTopic, lockTopic } from "../store/topics.ts";
+import { findTopic } from "../store/topics.ts";
 
 export const getSubscriptionAttributes: Serves<"GetSubscriptionAttributes"> = async ({ core }, input, call) => {
   const { topicArn, uuid } = splitSubscriptionArn(input.SubscriptionArn, call);
@@ -21,16 +21,15 @@ export const getSubscriptionAttributes: Serves<"GetSubscriptionAttributes"> = as
   return { Attributes: describeSubscription(topic, subscription) };
 };
 
-export const setSubscriptionAttributes: Serves<"SetSubscriptionAttributes"> = async (context, input, call) => {
-  const { topicArn, uuid } = splitSubscriptionArn(input.SubscriptionArn, call);
+export const setSubscriptionAttributes: Serves<"SetSubscriptionAttributes"> = (context, input, call) => {
+  const key = splitSubscriptionArn(input.SubscriptionArn, call);
   const changes = { [input.AttributeName]: input.AttributeValue ?? "" };
-  await context.core.db.transact(async (tx) => {
-    const topic = await lockTopic(tx, topicArn);
-    const subscription = topic && (await findSubscription(tx, topic, uuid));
-    if (!topic || !subscription || subscription.state === "deleted") throw subscriptionNotFound();
+  const set: SubscriptionChange = (locked, subscription) => {
+    if (subscription.state === "deleted") throw subscriptionNotFound();
     const attributes = refusingAs("", () => changeSubscriptionAttributes(subscription, changes));
-    await changeSubscription(context, tx, topic, subscription, { ...subscription, attributes });
-  }, call.tx);
+    return locked.replace(subscription, { ...subscription, attributes });
+  };
+  return changeSubscription(context, key, call.tx, set, subscriptionNotFound);
 };
 
 export const listSubscriptions: Serves<"ListSubscriptions"> = async ({ core }, input, call) => {

@@ -76,5 +76,6 @@ export const getTopicAttributes: Serves<"GetTopicAttributes"> = async ({ core },
 };
 
 export const setTopicAttributes: Serves<"SetTopicAttributes"> = (context, input, call) => {
-  return changeTopic(context, input.TopicArn, call, () => ({ [input.AttributeName]: input.AttributeValue ?? "" }));
+  const changes = { [input.AttributeName]: input.AttributeValue ?? "" };
+  return changeTopic(context, input.TopicArn, call, (locked) => locked.setAttributes(changes));
 };
