@@ -1,18 +1,12 @@
+import type { MessageAttributeValue, PublishInput } from "@aws-sdk/client-sns";
+import type { Input } from "../../core/calls/call.ts";
 import type { Tx } from "../../core/database/types.ts";
 import type { OutboxMessage } from "./outbox/outbox-message.ts";
 
-export interface MessageAttribute {
-  DataType: string;
-  StringValue?: string | undefined;
-  BinaryValue?: Uint8Array | undefined;
-}
+export type MessageAttribute = Input<MessageAttributeValue>;
 
 /** The members of a Publish request that filters look at. */
-export interface FilterProbe {
-  Message: string;
-  MessageStructure?: string | undefined;
-  MessageAttributes?: Record<string, MessageAttribute> | undefined;
-}
+export type FilterProbe = Pick<Input<PublishInput>, "Message" | "MessageStructure" | "MessageAttributes">;
 
 export interface FilterVerdict {
   subscriptionArn: string;

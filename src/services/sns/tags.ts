@@ -4,7 +4,7 @@ import type { Tx } from "../../core/database/types.ts";
 import { AwsError } from "../../core/errors.ts";
 import { invalidParameter } from "./errors.ts";
 
-const TAG_TEXT = /^[\p{L}\p{M}\p{Z}\p{N}_.:/=+@-]*$/u;
+export const TAG_TEXT = /^[\p{L}\p{M}\p{Z}\p{N}_.:/=+@-]*$/u;
 
 export function readTags(given: readonly { Key: string; Value: string }[]): Tag[] {
   if (given.length > MAX_TAGS) throw tooManyTags();
@@ -12,14 +12,10 @@ export function readTags(given: readonly { Key: string; Value: string }[]): Tag[
   checkConstraints(tagConstraints(tags, "list"), "ValidationError");
   if (new Set(given.map(({ Key }) => Key)).size < given.length)
     throw invalidParameter("Duplicated keys are not allowed.");
-  if (!given.every(({ Key, Value }) => isTagText(Key + Value))) {
+  if (!given.every(({ Key, Value }) => TAG_TEXT.test(Key + Value))) {
     throw invalidParameter("Tags Reason: The given tag(s) contain invalid characters");
   }
   return tags;
-}
-
-export function isTagText(text: string): boolean {
-  return TAG_TEXT.test(text);
 }
 
 export async function addTags(tx: Tx, arn: string, tags: readonly Tag[]): Promise<void> {

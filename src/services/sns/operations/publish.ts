@@ -14,6 +14,13 @@ const MAX_ENTRY_ID_CHARS = 80;
 const MAX_SMS_CHARS = 1600;
 const MAX_SMS_REQUEST_BYTES = 262_144;
 
+const BATCH_FAULTS = {
+  EmptyBatchRequest: "The batch request doesn't contain any entries.",
+  TooManyEntriesInBatchRequest: "The batch request contains more entries than permissible.",
+  BatchEntryIdsNotDistinct: "Two or more batch entries in the request have the same Id.",
+  BatchRequestTooLong: "The length of all the messages put together is more than the limit.",
+};
+
 export const publish: Serves<"Publish"> = async (context, input, call) => {
   if (input.PhoneNumber !== undefined) return publishSms(context, input, input.PhoneNumber, call);
   const [message] = await publishEntries(context, topicArnOf(input, call), [input], call, messageTooLong);
@@ -25,7 +32,7 @@ export const publishBatch: Serves<"PublishBatch"> = async (context, input, call)
   const entries = input.PublishBatchRequestEntries;
   const topicArn = checkTopicArn(input.TopicArn, call);
   checkEntryIds(entries.map(({ Id }) => Id));
-  const messages = await publishEntries(context, topicArn, entries, call, batchTooLong);
+  const messages = await publishEntries(context, topicArn, entries, call, () => badBatch("BatchRequestTooLong"));
   return {
     Successful: messages.map(({ id, sequenceNumber }, index) => ({
       Id: entries[index]?.Id,
@@ -78,38 +85,21 @@ function topicArnOf({ TopicArn, TargetArn }: Input<PublishInput>, call: Call): s
 }
 
 function checkEntryIds(ids: string[]): void {
-  if (ids.length === 0)
-    throw new AwsError("EmptyBatchRequestException", "The batch request doesn't contain any entries.");
-  if (ids.length > MAX_BATCH_ENTRIES) {
-    throw new AwsError(
-      "TooManyEntriesInBatchRequestException",
-      "The batch request contains more entries than permissible.",
-    );
-  }
+  if (ids.length === 0) throw badBatch("EmptyBatchRequest");
+  if (ids.length > MAX_BATCH_ENTRIES) throw badBatch("TooManyEntriesInBatchRequest");
+  const badId = (id: string, fault: string): AwsError =>
+    new AwsError("InvalidBatchEntryIdException", `The Id of a batch entry in the batch request ${fault}: ${id}`);
   for (const id of ids) {
-    const fault =
-      id.length > MAX_ENTRY_ID_CHARS ? "is too long" : !/^[\w-]+$/.test(id) && "contains an impermissible character";
-    if (fault)
-      throw new AwsError(
-        "InvalidBatchEntryIdException",
-        `The Id of a batch entry in the batch request ${fault}: ${id}`,
-      );
+    if (id.length > MAX_ENTRY_ID_CHARS) throw badId(id, "is too long");
+    if (!/^[\w-]+$/.test(id)) throw badId(id, "contains an impermissible character");
   }
-  if (new Set(ids).size < ids.length) {
-    throw new AwsError(
-      "BatchEntryIdsNotDistinctException",
-      "Two or more batch entries in the request have the same Id.",
-    );
-  }
+  if (new Set(ids).size < ids.length) throw badBatch("BatchEntryIdsNotDistinct");
 }
 
 function messageTooLong(): AwsError {
   return invalidParameter("Message too long");
 }
 
-function batchTooLong(): AwsError {
-  return new AwsError(
-    "BatchRequestTooLongException",
-    "The length of all the messages put together is more than the limit.",
-  );
+function badBatch(fault: keyof typeof BATCH_FAULTS): AwsError {
+  return new AwsError(`${fault}Exception`, BATCH_FAULTS[fault]);
 }

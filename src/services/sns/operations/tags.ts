@@ -4,7 +4,7 @@ import { AwsError } from "../../../core/errors.ts";
 import { checkTopicArn } from "../arns.ts";
 import type { Serves } from "../context.ts";
 import { findTopic, lockTopic } from "../store/topics.ts";
-import { addTags, isTagText, readTags } from "../tags.ts";
+import { addTags, readTags, TAG_TEXT } from "../tags.ts";
 
 export const tagResource: Serves<"TagResource"> = async ({ core }, input, call) => {
   const arn = checkTopicArn(input.ResourceArn, call, "ResourceArn");
@@ -22,9 +22,10 @@ export const untagResource: Serves<"UntagResource"> = async ({ core }, input, ca
     input.TagKeys.map((key, index) => [`tagKeys.${index + 1}.member`, key, limits]),
     "ValidationError",
   );
+  const keys = input.TagKeys.filter((key) => TAG_TEXT.test(key));
   await core.db.transact(async (tx) => {
     if (!(await lockTopic(tx, arn))) throw resourceNotFound();
-    await deleteTags(tx, arn, input.TagKeys.filter(isTagText));
+    await deleteTags(tx, arn, keys);
   }, call.tx);
 };
 

@@ -33,23 +33,20 @@ export function text(maxLength: number): Rule {
 }
 
 /** A JSON object, stored as given unless `check` returns other text. An empty object removes it too. */
-export function policy(maxBytes: number, check: (policy: JsonObject, text: string) => string): Rule {
+export function policy(maxBytes: number, check: (policy: JsonObject, text: string, name: string) => string): Rule {
   return removedIfEmpty((value, name) => {
     if (Buffer.byteLength(value) > maxBytes) throw new SettingError(`${name}: Must be at most ${maxBytes} bytes long.`);
     const json = withoutByteOrderMark(value);
     const parsed = parseObject(json);
     if (!parsed || isDeeperThan(MAX_JSON_DEPTH, parsed)) throw new SettingError(`${name}: failed to parse JSON.`);
-    return Object.keys(parsed).length === 0 ? undefined : check(parsed, json);
+    return Object.keys(parsed).length === 0 ? undefined : check(parsed, json, name);
   });
 }
 
 /** It can only be turned off. */
-export function archivePolicy(value: string, name: string): string | undefined {
-  const refuse = (): never => {
-    throw unsupported(`archiving and replay (${name})`);
-  };
-  return policy(4096, refuse)(value, name);
-}
+export const archivePolicy: Rule = policy(4096, (_policy, _text, name) => {
+  throw unsupported(`archiving and replay (${name})`);
+});
 
 function removedIfEmpty(rule: Rule): Rule {
   return (value, name) => (value === "" ? undefined : rule(value, name));

@@ -17,15 +17,7 @@ const CURVES = {
   exponential: (min, max, step, steps) => min + ((max - min) * (2 ** step - 1)) / (2 ** steps - 1),
 } satisfies Record<string, (min: number, max: number, step: number, steps: number) => number>;
 
-export interface RetryPolicy {
-  minDelayTarget: number;
-  maxDelayTarget: number;
-  numRetries: number;
-  numMaxDelayRetries: number;
-  numNoDelayRetries: number;
-  numMinDelayRetries: number;
-  backoffFunction: string;
-}
+export type RetryPolicy = typeof DEFAULT_RETRIES;
 
 export interface DeliveryPolicy {
   healthyRetryPolicy: RetryPolicy;
@@ -35,7 +27,7 @@ export interface DeliveryPolicy {
 
 type Parts = { [Name in keyof DeliveryPolicy]?: Partial<DeliveryPolicy[Name]> | undefined };
 
-const DEFAULT_RETRIES: RetryPolicy = {
+const DEFAULT_RETRIES = {
   minDelayTarget: 20,
   maxDelayTarget: 20,
   numRetries: 3,

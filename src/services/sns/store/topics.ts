@@ -24,12 +24,7 @@ export interface TopicHead {
   last_sequence: number;
 }
 
-interface TopicRow extends Counts {
-  id: number;
-  arn: string;
-  version: number;
-  attributes: string;
-}
+type TopicRow = Omit<Topic, "attributes" | "counts"> & Counts & { attributes: string };
 
 const COLUMNS = `id, arn, version, attributes, confirmed_count AS confirmed, pending_count AS pending,
   deleted_count AS deleted, filter_count AS filters, outside_count AS outside`;
