@@ -40,13 +40,13 @@ const RULES = new Map<string, Rule>([
   ["DelaySeconds", integer(0, MAX_DELAY_SECONDS)],
   ["ReceiveMessageWaitTimeSeconds", integer(0, MAX_WAIT_SECONDS)],
   ["KmsDataKeyReusePeriodSeconds", integer(60, 86_400)],
-  ["KmsMasterKeyId", optional(keyId)],
+  ["KmsMasterKeyId", accepting((value) => value.length <= 2048)],
   ["SqsManagedSseEnabled", flag],
   ["FifoQueue", flag],
   ["ContentBasedDeduplication", flag],
   ["DeduplicationScope", oneOf("queue", "messageGroup")],
   ["FifoThroughputLimit", oneOf("perQueue", "perMessageGroupId")],
-  ["Policy", optional(accessPolicy)],
+  ["Policy", optional(accepting((value) => parsePolicy(value) !== undefined))],
   ["RedrivePolicy", optional(redrivePolicy)],
   ["RedriveAllowPolicy", optional(redriveAllowPolicy)],
 ]);
@@ -133,11 +133,16 @@ function integer(min: number, max: number): Rule {
   };
 }
 
-function oneOf(...choices: string[]): Rule {
+/** For a value that is stored as it is given. */
+function accepting(isValid: (value: string) => boolean): Rule {
   return (value, name) => {
-    if (!choices.includes(value)) throw invalidAttribute(name);
+    if (!isValid(value)) throw invalidAttribute(name);
     return value;
   };
+}
+
+function oneOf(...choices: string[]): Rule {
+  return accepting((value) => choices.includes(value));
 }
 
 function flag(value: string, name: string): string {
@@ -148,19 +153,9 @@ function optional(rule: Rule): Rule {
   return (value, name) => value && rule(value, name);
 }
 
-function keyId(value: string, name: string): string {
-  if (value.length > 2048) throw invalidAttribute(name);
-  return value;
-}
-
 function parsePolicy(text: string): JsonObject | undefined {
   const policy = Buffer.byteLength(text) > MAX_POLICY_BYTES ? undefined : parseObject(text);
   return isDeeperThan(MAX_POLICY_DEPTH, policy) ? undefined : policy;
-}
-
-function accessPolicy(value: string, name: string): string {
-  if (!parsePolicy(value)) throw invalidAttribute(name);
-  return value;
 }
 
 function redrivePolicy(value: string, name: string): string {

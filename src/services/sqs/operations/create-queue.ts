@@ -9,11 +9,8 @@ import { type Attributes, queueUrl } from "../queue.ts";
 import { defaultAttributes, mergeAttributes, parseAttributes } from "../queue-attributes.ts";
 import { addQueueTags } from "../queue-tags.ts";
 
-export const createQueue: Serves<"CreateQueue"> = async (
-  { core, queues },
-  { QueueName, Attributes = {}, tags },
-  call,
-) => {
+export const createQueue: Serves<"CreateQueue"> = async ({ core, queues }, input, call) => {
+  const { QueueName, Attributes = {}, tags } = input;
   const fifo = String(Attributes.FifoQueue).toLowerCase() === "true";
   checkName(QueueName, fifo);
   const arn = formatArn("sqs", call.region, QueueName);

@@ -21,11 +21,8 @@ import type { Queues } from "../queues.ts";
 
 const MAX_PER_SECOND = 500;
 
-export const startMessageMoveTask: Serves<"StartMessageMoveTask"> = (
-  context,
-  { SourceArn, DestinationArn, MaxNumberOfMessagesPerSecond },
-  call,
-) => {
+export const startMessageMoveTask: Serves<"StartMessageMoveTask"> = (context, input, call) => {
+  const { SourceArn, DestinationArn, MaxNumberOfMessagesPerSecond } = input;
   const { core, queues } = context;
   checkRange("MaxNumberOfMessagesPerSecond", MaxNumberOfMessagesPerSecond, 1, MAX_PER_SECOND);
   return core.db.transact(async (tx) => {
@@ -71,11 +68,8 @@ export const cancelMessageMoveTask: Serves<"CancelMessageMoveTask"> = ({ core, q
   }, call.tx);
 };
 
-export const listMessageMoveTasks: Serves<"ListMessageMoveTasks"> = async (
-  { core, queues },
-  { SourceArn, MaxResults },
-  call,
-) => {
+export const listMessageMoveTasks: Serves<"ListMessageMoveTasks"> = async ({ core, queues }, input, call) => {
+  const { SourceArn, MaxResults } = input;
   checkRange("MaxResults", MaxResults, 1, TASKS_KEPT);
   (await requireQueue(queues, "SourceArn", SourceArn, call, call.tx)).billCall();
   const tasks = await listTasks(call.tx ?? core.db, SourceArn, MaxResults ?? 1);

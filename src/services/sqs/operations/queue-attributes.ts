@@ -8,11 +8,8 @@ import { QueueWork } from "../messages/queue-work.ts";
 import type { Attributes } from "../queue.ts";
 import { isSetting, mergeAttributes, parseAttributes, unknownAttribute } from "../queue-attributes.ts";
 
-export const getQueueAttributes: Serves<"GetQueueAttributes"> = async (
-  context,
-  { QueueUrl, AttributeNames = [] },
-  call,
-) => {
+export const getQueueAttributes: Serves<"GetQueueAttributes"> = async (context, input, call) => {
+  const { QueueUrl, AttributeNames = [] } = input;
   const queue = await context.queues.require(QueueUrl, call);
   const known: Attributes = {
     QueueArn: queue.arn,
