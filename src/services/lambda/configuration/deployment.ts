@@ -18,17 +18,13 @@ import { contentDigest } from "./views.ts";
 const MAX_LAYERS = 5;
 
 type Content = Pick<FunctionVersion, "settings" | "code" | "layers">;
+type Layers = Content["layers"];
 
 /** `current` are the function's layers now: it may keep one that has since been deleted. */
-export async function resolveLayers(
-  tx: Tx,
-  region: string,
-  arns: string[],
-  current: Content["layers"],
-): Promise<Content["layers"]> {
+export async function resolveLayers(tx: Tx, region: string, arns: string[], current: Layers): Promise<Layers> {
   if (arns.length > MAX_LAYERS) throw invalidParameter(`Cannot reference more than ${MAX_LAYERS} layers.`);
   const arnsByName = new Map<string, string>();
-  const layers: Content["layers"] = [];
+  const layers: Layers = [];
   for (const arn of arns) {
     const ref = parseLayerVersionArn(arn);
     if (!ref) {
@@ -52,7 +48,7 @@ export async function resolveLayers(
       );
     }
     arnsByName.set(ref.name, arn);
-    const layer = current.find((one) => one.arn === arn) ?? (await lockLayerVersion(tx, region, ref.name, ref.version));
+    const layer = current.find((one) => one.arn === arn) ?? (await lockLayerVersion(tx, ref));
     if (!layer) throw invalidParameter(`Layer version ${arn} does not exist.`);
     layers.push({ arn, code: layer.code });
   }

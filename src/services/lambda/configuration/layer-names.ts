@@ -4,23 +4,17 @@ import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call } from "../../../core/calls/call.ts";
 import { invalidParameter, notFound } from "../errors.ts";
 import { whole } from "../names.ts";
+import type { LayerKey } from "../store/layers.ts";
 
 const LAYER_NAME = whole(
   String.raw`(arn:[a-zA-Z0-9-]+:lambda:[a-zA-Z0-9-]+:\d{12}:layer:[a-zA-Z0-9-_]+)|[a-zA-Z0-9-_]+`,
 );
 
-export interface LayerVersionInput {
-  LayerName: string;
-  VersionNumber: number;
-}
-
 export function layerArn(region: string, name: string, version?: number): string {
   return formatArn("lambda", region, version === undefined ? `layer:${name}` : `layer:${name}:${version}`);
 }
 
-export function parseLayerVersionArn(
-  arn: string,
-): { region: string; account: string; name: string; version: number } | undefined {
+export function parseLayerVersionArn(arn: string): (LayerKey & { account: string }) | undefined {
   const [, region, account, name, version] =
     /^arn:[\w-]+:lambda:([\w-]+):(\d{12}):layer:([\w-]{1,140}):(\d{1,15})$/.exec(arn) ?? [];
   return region && account && name ? { region, account, name, version: Number(version) } : undefined;
@@ -34,7 +28,8 @@ export function layerName({ LayerName }: { LayerName: string }, call: Call): str
   return name;
 }
 
-export function versionNumber({ VersionNumber }: LayerVersionInput): number {
-  if (VersionNumber < 1) throw invalidParameter("Layer Version Cannot be less than 1");
-  return VersionNumber;
+export function layerKey(input: { LayerName: string; VersionNumber: number }, call: Call): LayerKey {
+  const name = layerName(input, call);
+  if (input.VersionNumber < 1) throw invalidParameter("Layer Version Cannot be less than 1");
+  return { region: call.region, name, version: input.VersionNumber };
 }

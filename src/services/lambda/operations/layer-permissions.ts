@@ -1,7 +1,7 @@
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Call } from "../../../core/calls/call.ts";
 import type { AwsError } from "../../../core/errors.ts";
-import { type LayerVersionInput, layerArn, layerName, versionNumber } from "../configuration/layer-names.ts";
+import { layerArn, layerKey, layerName } from "../configuration/layer-names.ts";
 import {
   noPolicy,
   ORGANIZATION,
@@ -15,7 +15,7 @@ import type { LambdaContext, Serves } from "../context.ts";
 import { checkRevision, notFound } from "../errors.ts";
 import type { Policy } from "../model.ts";
 import { whole } from "../names.ts";
-import { findLayerVersion, lockLayerVersion, saveLayerVersion } from "../store/layers.ts";
+import { findLayerVersion, type LayerKey, lockLayerVersion, saveLayerVersion } from "../store/layers.ts";
 
 export const addLayerVersionPermission: Serves<"AddLayerVersionPermission"> = async (context, input, call) => {
   checkConstraints([
@@ -42,21 +42,23 @@ export const removeLayerVersionPermission: Serves<"RemoveLayerVersionPermission"
 };
 
 export const getLayerVersionPolicy: Serves<"GetLayerVersionPolicy"> = async ({ core }, input, call) => {
-  const layer = await findLayerVersion(call.tx ?? core.db, call.region, layerName(input, call), versionNumber(input));
-  if (!layer) throw noSuchVersion(input, call);
+  const key = layerKey(input, call);
+  const layer = await findLayerVersion(call.tx ?? core.db, key);
+  if (!layer) throw noSuchVersion(key);
   if (!layer.policy) throw noPolicy();
   return { Policy: policyDocument(layer.policy), RevisionId: layer.policy.revisionId };
 };
 
 function changePolicy(
   { core }: LambdaContext,
-  input: LayerVersionInput & { RevisionId?: string | undefined },
+  input: { LayerName: string; VersionNumber: number; RevisionId?: string | undefined },
   call: Call,
   change: (policy: Policy | undefined) => Policy | undefined,
 ): Promise<Policy | undefined> {
+  const key = layerKey(input, call);
   return core.db.transact(async (tx) => {
-    const layer = await lockLayerVersion(tx, call.region, layerName(input, call), versionNumber(input));
-    if (!layer) throw noSuchVersion(input, call);
+    const layer = await lockLayerVersion(tx, key);
+    if (!layer) throw noSuchVersion(key);
     checkRevision(input.RevisionId, [layer.policy?.revisionId], "GetLayerPolicy");
     layer.policy = change(layer.policy);
     await saveLayerVersion(tx, call.region, layer);
@@ -64,7 +66,6 @@ function changePolicy(
   }, call.tx);
 }
 
-function noSuchVersion(input: LayerVersionInput, call: Call): AwsError {
-  const arn = layerArn(call.region, layerName(input, call), input.VersionNumber);
-  return notFound(`Layer version ${arn} does not exist.`);
+function noSuchVersion({ region, name, version }: LayerKey): AwsError {
+  return notFound(`Layer version ${layerArn(region, name, version)} does not exist.`);
 }

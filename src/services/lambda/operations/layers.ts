@@ -2,10 +2,10 @@ import type * as Sdk from "@aws-sdk/client-lambda";
 import { ACCOUNT_ID } from "../../../core/aws/arn.ts";
 import { checkConstraints, constraintError } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import type { Call } from "../../../core/calls/call.ts";
 import type { Reader } from "../../../core/database/types.ts";
 import { receivePackage } from "../code/upload.ts";
-import { layerArn, layerName, parseLayerVersionArn, versionNumber } from "../configuration/layer-names.ts";
+import { layerArn, layerKey, layerName, parseLayerVersionArn } from "../configuration/layer-names.ts";
 import { markerKey, pageSize } from "../configuration/listing.ts";
 import { ALL_RUNTIMES, CURRENT_RUNTIMES, isRuntime } from "../configuration/runtime-names.ts";
 import { ARCHITECTURES, architectureViolations, memberViolation } from "../configuration/settings.ts";
@@ -14,15 +14,7 @@ import type { LambdaContext, Serves } from "../context.ts";
 import { notFound } from "../errors.ts";
 import type { LayerVersion } from "../model.ts";
 import { REGION_PATTERN, whole } from "../names.ts";
-import {
-  findLayerVersion,
-  layerNames,
-  layerVersions,
-  lockLayerVersion,
-  nextLayerVersion,
-  removeLayerVersion,
-  saveLayerVersion,
-} from "../store/layers.ts";
+import * as store from "../store/layers.ts";
 
 const VERSION_ARN = whole(
   String.raw`(arn:(aws[a-zA-Z-]*)?:lambda:${REGION_PATTERN}:\d{12}:layer:[a-zA-Z0-9-_]+:[0-9]+)|(arn:[a-zA-Z0-9-]+:lambda:::awslayer:[a-zA-Z0-9-_]+)`,
@@ -50,7 +42,7 @@ export const publishLayerVersion: Serves<"PublishLayerVersion"> = async (context
   return core.db.transact(async (tx) => {
     const layer: LayerVersion = {
       name,
-      version: await nextLayerVersion(tx, call.region, name),
+      version: await store.nextLayerVersion(tx, call.region, name),
       code: upload.info,
       description: input.Description ?? "",
       license: input.LicenseInfo,
@@ -61,14 +53,14 @@ export const publishLayerVersion: Serves<"PublishLayerVersion"> = async (context
     };
     await packages.add(tx, upload);
     await packages.use(tx, call.region, layerArn(call.region, name), String(layer.version), [upload.info]);
-    await saveLayerVersion(tx, call.region, layer);
+    await store.saveLayerVersion(tx, call.region, layer);
     return describe(context, tx, layer, call);
   }, call.tx);
 };
 
 export const getLayerVersion: Serves<"GetLayerVersion"> = async (context, input, call) => {
   const reader = call.tx ?? context.core.db;
-  const layer = await findLayerVersion(reader, call.region, layerName(input, call), versionNumber(input));
+  const layer = await store.findLayerVersion(reader, layerKey(input, call));
   if (!layer) throw notFound();
   return describe(context, reader, layer, call);
 };
@@ -81,11 +73,11 @@ export const getLayerVersionByArn: Serves<"GetLayerVersionByArn"> = (context, { 
 };
 
 export const deleteLayerVersion: Serves<"DeleteLayerVersion"> = async ({ core, packages }, input, call) => {
-  const [name, version] = [layerName(input, call), versionNumber(input)];
+  const key = layerKey(input, call);
   await core.db.transact(async (tx) => {
-    if (!(await lockLayerVersion(tx, call.region, name, version))) return;
-    await removeLayerVersion(tx, call.region, name, version);
-    await packages.release(tx, layerArn(call.region, name), String(version));
+    if (!(await store.lockLayerVersion(tx, key))) return;
+    await store.removeLayerVersion(tx, key);
+    await packages.release(tx, layerArn(key.region, key.name), String(key.version));
   }, call.tx);
 };
 
@@ -93,7 +85,7 @@ export const listLayerVersions: Serves<"ListLayerVersions"> = async ({ core }, i
   const [matches, size] = [filterOf(input), pageSize(input, 50)];
   const [before] = markerKey<[number]>(input, [NEWEST]);
   const found: LayerVersion[] = [];
-  for await (const layer of layerVersions(call.tx ?? core.db, call.region, layerName(input, call), before)) {
+  for await (const layer of store.layerVersions(call.tx ?? core.db, call.region, layerName(input, call), before)) {
     if (matches(layer) && found.push(layer) > size) break;
   }
   const { items, nextToken } = toPage(found, size, ({ version }) => [version]);
@@ -105,8 +97,8 @@ export const listLayers: Serves<"ListLayers"> = async ({ core }, input, call) =>
   const [after] = markerKey<[string]>(input, [""]);
   const reader = call.tx ?? core.db;
   const found: LayerVersion[] = [];
-  for await (const name of layerNames(reader, call.region, after)) {
-    for await (const layer of layerVersions(reader, call.region, name, NEWEST)) {
+  for await (const name of store.layerNames(reader, call.region, after)) {
+    for await (const layer of store.layerVersions(reader, call.region, name, NEWEST)) {
       if (!matches(layer)) continue;
       found.push(layer);
       break;
@@ -124,10 +116,8 @@ export const listLayers: Serves<"ListLayers"> = async ({ core }, input, call) =>
   };
 };
 
-function filterOf({
-  CompatibleRuntime: runtime,
-  CompatibleArchitecture: architecture,
-}: Input<Sdk.ListLayersRequest>): (layer: LayerVersion) => boolean {
+function filterOf(input: Sdk.ListLayersRequest): (layer: LayerVersion) => boolean {
+  const { CompatibleRuntime: runtime, CompatibleArchitecture: architecture } = input;
   checkConstraints([
     ["compatibleRuntime", runtime && !isRuntime(runtime) ? runtime : undefined, { oneOf: ALL_RUNTIMES }],
     ["compatibleArchitecture", architecture, { oneOf: ARCHITECTURES }],

@@ -1,6 +1,8 @@
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import type { LayerVersion } from "../model.ts";
 
+export type LayerKey = { region: string; name: string; version: number };
+
 type Row = { record: string };
 
 /** Numbers are never used twice, even after every version has been deleted. */
@@ -17,29 +19,19 @@ export async function saveLayerVersion(tx: Tx, region: string, layer: LayerVersi
   await tx.run(sql, region, layer.name, layer.version, JSON.stringify(layer));
 }
 
-export async function findLayerVersion(
-  reader: Reader,
-  region: string,
-  name: string,
-  version: number,
-): Promise<LayerVersion | undefined> {
-  if (!Number.isSafeInteger(version)) return undefined;
+export async function findLayerVersion(reader: Reader, key: LayerKey): Promise<LayerVersion | undefined> {
+  if (!Number.isSafeInteger(key.version)) return undefined;
   const sql = "SELECT record FROM lambda_layer_versions WHERE region = ? AND name = ? AND version = ?";
-  const row = await reader.get<Row>(sql, region, name, version);
+  const row = await reader.get<Row>(sql, key.region, key.name, key.version);
   return row && JSON.parse(row.record);
 }
 
-export async function lockLayerVersion(
-  tx: Tx,
-  region: string,
-  name: string,
-  version: number,
-): Promise<LayerVersion | undefined> {
-  await tx.lock(`lambda layer ${region} ${name} ${version}`);
-  return findLayerVersion(tx, region, name, version);
+export async function lockLayerVersion(tx: Tx, key: LayerKey): Promise<LayerVersion | undefined> {
+  await tx.lock(`lambda layer ${key.region} ${key.name} ${key.version}`);
+  return findLayerVersion(tx, key);
 }
 
-export async function removeLayerVersion(tx: Tx, region: string, name: string, version: number): Promise<void> {
+export async function removeLayerVersion(tx: Tx, { region, name, version }: LayerKey): Promise<void> {
   const sql = "DELETE FROM lambda_layer_versions WHERE region = ? AND name = ? AND version = ?";
   await tx.run(sql, region, name, version);
 }
