@@ -15,16 +15,7 @@ import type { Invoker } from "../invocation/invoker.ts";
 import { functionMetrics } from "../invocation/metrics.ts";
 import { type FunctionKey, type FunctionRef, functionArn, refArn } from "../names.ts";
 import type { InvocationResult } from "../port.ts";
-import {
-  deleteEvent,
-  deleteEventsOf,
-  findEvent,
-  insertEvent,
-  RUN_EVENT,
-  readContent,
-  recordAttempt,
-  type StoredEvent,
-} from "../store/events.ts";
+import * as store from "../store/events.ts";
 import { type Attempt, Backlog, type Traffic, wakeThrottled } from "./backlog.ts";
 import { type Ending, invokeConfigOf } from "./destinations.ts";
 import { endEvent } from "./ending.ts";
@@ -46,7 +37,7 @@ export class AsyncInvoker {
     this.#backlog = new Backlog(core);
     invoker.onRoomForEvents = (callee) => this.#backlog.roomCame(callee);
     // Above the quota, so that full pools cannot take the turns of a function that has a reservation.
-    core.jobs.handle(RUN_EVENT, core.config.accountConcurrency + 100, (job) => this.#run(job));
+    core.jobs.handle(store.RUN_EVENT, core.config.accountConcurrency + 100, (job) => this.#run(job));
   }
 
   /** A durable function has no queue of events: its execution starts at once. Gives that execution's ARN. */
@@ -75,20 +66,11 @@ export class AsyncInvoker {
 
   async accept({ ref, meter, invokedArn }: Callee, payload: Buffer, requestId: string, caller: Caller): Promise<void> {
     const { db, clock, jobs, tracer } = this.#core;
-    const { region, name, qualifier = null } = ref;
     const step = tracer.begin(caller.trace, { action: "queue event", resource: invokedArn, payload });
     await db.transact(async (tx) => {
       const nowMs = clock.nowMs();
-      await insertEvent(tx, {
-        request_id: requestId,
-        region,
-        name,
-        qualifier,
-        trace_header: step.trace,
-        received_ms: nowMs,
-        payload,
-      });
-      await jobs.enqueue(tx, RUN_EVENT, [{ key: requestId, dueMs: nowMs, payload: null }]);
+      await store.insertEvent(tx, requestId, ref, step.trace, nowMs, payload);
+      await jobs.enqueue(tx, store.RUN_EVENT, [{ key: requestId, dueMs: nowMs, payload: null }]);
       tx.afterCommit(() => meter.eventAccepted(payload.length));
       step.end({ outcome: "ok", ids: [requestId] }, tx);
     }, caller.tx);
@@ -105,7 +87,7 @@ export class AsyncInvoker {
       reason: "The function was deleted.",
     };
     const discardSome = async (tx: Tx): Promise<number> => {
-      const events = await deleteEventsOf(tx, key, deletedMs, DISCARDS_AT_ONCE);
+      const events = await store.deleteEventsOf(tx, key, deletedMs, DISCARDS_AT_ONCE);
       for (const { request_id, trace_header } of events) {
         if (trace_header) tracer.note(trace_header, { ...step, outcome: "skipped", ids: [request_id] }, tx);
       }
@@ -116,7 +98,7 @@ export class AsyncInvoker {
 
   async #run(job: Job<null>): Promise<void> {
     const { db, clock } = this.#core;
-    const event = await findEvent(db, job.key ?? "");
+    const event = await store.findEvent(db, job.key ?? "");
     if (!event) return;
     if (event.not_before_ms > clock.nowMs()) return db.transact((tx) => job.reschedule(tx, event.not_before_ms));
     job.hold(CONTENT_COPIES * event.bytes);
@@ -140,30 +122,30 @@ export class AsyncInvoker {
     const { db, clock, chaos } = core;
     const { job, event, callee, expiresMs } = attempt;
     const endedBefore = traffic.ended;
-    const given = event.small_payload ?? (await readContent(db, event.request_id))?.payload;
-    if (!given) return;
-    const result = await orRefusal(this.#invoke(attempt, given, traffic));
+    const payload = event.small_payload ?? (await store.readContent(db, event.request_id))?.payload;
+    if (!payload) return;
+    const result = await orRefusal(this.#invoke(attempt, payload, traffic));
     if (result instanceof ThrottleError) return this.#backlog.add(attempt, traffic, endedBefore, result);
     if (result instanceof AwsError) {
-      const payload = JSON.stringify({ errorType: result.name, errorMessage: result.message });
-      const response = { statusCode: 400, payload };
-      return endEvent(core, attempt, given, { condition: "RetriesExhausted", attempts: event.attempts, response });
+      const refusal = JSON.stringify({ errorType: result.name, errorMessage: result.message });
+      const response = { statusCode: 400, payload: refusal };
+      return endEvent(core, attempt, { condition: "RetriesExhausted", attempts: event.attempts, payload, response });
     }
 
-    const { executedVersion, functionError, payload, trace } = result;
-    const response = { statusCode: 200, executedVersion, functionError, payload: payload.toString() };
+    const { executedVersion, functionError, trace } = result;
+    const response = { statusCode: 200, executedVersion, functionError, payload: result.payload.toString() };
     const attempts = event.attempts + 1;
     if (!functionError) {
       // The repeat is a duplicate delivery: its own result changes nothing.
-      if (chaos.strikes("async-invoke-repeat", callee.arn)) await orRefusal(this.#invoke(attempt, given, traffic));
-      return endEvent(core, attempt, given, { condition: "Success", attempts, response }, trace);
+      if (chaos.strikes("async-invoke-repeat", callee.arn)) await orRefusal(this.#invoke(attempt, payload, traffic));
+      return endEvent(core, attempt, { condition: "Success", attempts, payload, response }, trace);
     }
     if (attempts > (invokeConfigOf(callee, event)?.maxRetries ?? DEFAULT_RETRIES)) {
-      return endEvent(core, attempt, given, { condition: "RetriesExhausted", attempts, response });
+      return endEvent(core, attempt, { condition: "RetriesExhausted", attempts, payload, response });
     }
     const dueMs = Math.min(clock.nowMs() + attempts * MINUTE_MS, expiresMs);
     await db.transact(async (tx) => {
-      await recordAttempt(tx, event.request_id, dueMs, JSON.stringify(response));
+      await store.recordAttempt(tx, event.request_id, dueMs, JSON.stringify(response));
       await job.reschedule(tx, dueMs);
       await wakeThrottled(core, tx, callee.fn, 1);
     });
@@ -183,14 +165,14 @@ export class AsyncInvoker {
 
   async #endUntried(attempt: Attempt, condition: Ending["condition"]): Promise<void> {
     const { request_id, attempts } = attempt.event;
-    const content = await readContent(this.#core.db, request_id);
+    const content = await store.readContent(this.#core.db, request_id);
     if (!content) return;
     const response = content.last_response === null ? undefined : JSON.parse(content.last_response);
-    await endEvent(this.#core, attempt, content.payload, { condition, attempts, response });
+    await endEvent(this.#core, attempt, { condition, attempts, payload: content.payload, response });
   }
 
-  async #dropOrphan({ request_id, trace_header }: StoredEvent, ref: FunctionRef, error: AwsError): Promise<void> {
-    await this.#core.db.transact((tx) => deleteEvent(tx, request_id));
+  async #dropOrphan({ request_id, trace_header }: store.StoredEvent, ref: FunctionRef, error: AwsError): Promise<void> {
+    await this.#core.db.transact((tx) => store.deleteEvent(tx, request_id));
     functionMetrics(this.#core, ref).add("AsyncEventsDropped", 1);
     const reason = `No such target. ${error.message}`;
     const step = { action: "give up", resource: refArn(ref), error: "Dropped", reason, ids: [request_id] };

@@ -11,20 +11,13 @@ import type { StoredEvent } from "../store/events.ts";
 
 const MAX_ERROR_MESSAGE_LENGTH = 1024;
 
-type Condition = "Success" | "RetriesExhausted" | "EventAgeExceeded" | "ZeroReservedConcurrency";
-
-export interface FunctionResponse {
-  statusCode: number;
-  executedVersion?: string | undefined;
-  functionError?: string | undefined;
-  payload: string;
-}
-
 export interface Ending {
-  condition: Condition;
+  condition: "Success" | "RetriesExhausted" | "EventAgeExceeded" | "ZeroReservedConcurrency";
   attempts: number;
+  /** The event's own. */
+  payload: Buffer;
   /** Undefined if the function never ran. */
-  response: FunctionResponse | undefined;
+  response: { statusCode: number; executedVersion?: string; functionError?: string; payload: string } | undefined;
 }
 
 export interface Report {
@@ -38,13 +31,7 @@ export function invokeConfigOf({ fn }: Callee, event: StoredEvent): InvokeConfig
   return fn.invokeConfigs.get(event.qualifier ?? LATEST);
 }
 
-export function reportsOf(
-  callee: Callee,
-  event: StoredEvent,
-  payload: Buffer,
-  ending: Ending,
-  nowMs: number,
-): Report[] {
+export function reportsOf(callee: Callee, event: StoredEvent, ending: Ending, nowMs: number): Report[] {
   const succeeded = ending.condition === "Success";
   const config = invokeConfigOf(callee, event);
   const destination = succeeded ? config?.onSuccess : config?.onFailure;
@@ -52,12 +39,12 @@ export function reportsOf(
   const reports: Report[] = [];
   if (destination) {
     // Each record holds the one before, so functions that are each other's failure target stop at the size limit.
-    const body = destinationRecord(event, payload, ending, nowMs);
+    const body = destinationRecord(event, ending, nowMs);
     const parcel = { body, ...addressOf(destination, event, succeeded, nowMs) };
     reports.push({ arn: destination, parcel, failureMetric: "DestinationDeliveryFailures" });
   }
   if (deadLetterTarget) {
-    const parcel = { body: payload.toString(), attributes: attributesOf(event, ending) };
+    const parcel = { body: ending.payload.toString(), attributes: attributesOf(event, ending) };
     reports.push({ arn: deadLetterTarget, parcel, failureMetric: "DeadLetterErrors" });
   }
   return reports;
@@ -78,12 +65,8 @@ function addressOf(destination: string, event: StoredEvent, succeeded: boolean, 
 }
 
 /** The payloads go in as they are, so that numbers keep their digits. */
-function destinationRecord(
-  event: StoredEvent,
-  eventPayload: Buffer,
-  { condition, attempts, response }: Ending,
-  nowMs: number,
-): string {
+function destinationRecord(event: StoredEvent, ending: Ending, nowMs: number): string {
+  const { condition, attempts, response } = ending;
   const head = JSON.stringify({
     version: "1.0",
     timestamp: new Date(nowMs).toISOString(),
@@ -94,7 +77,7 @@ function destinationRecord(
       approximateInvokeCount: attempts,
     },
   });
-  const request = `${head.slice(0, -1)},"requestPayload":${eventPayload}`;
+  const request = `${head.slice(0, -1)},"requestPayload":${ending.payload}`;
   if (!response) return `${request}}`;
   const { payload, ...responseContext } = response;
   return `${request},"responseContext":${JSON.stringify(responseContext)},"responsePayload":${asJson(payload)}}`;

@@ -12,17 +12,11 @@ import { type Attempt, wakeThrottled } from "./backlog.ts";
 import { type Ending, type Report, reportsOf } from "./destinations.ts";
 
 /** `trace`: for a success, the trace below its invocation. */
-export async function endEvent(
-  core: Core,
-  attempt: Attempt,
-  payload: Buffer,
-  ending: Ending,
-  trace?: Trace,
-): Promise<void> {
+export async function endEvent(core: Core, attempt: Attempt, ending: Ending, trace?: Trace): Promise<void> {
   const { db, clock, tracer } = core;
   const { job, event, callee } = attempt;
-  const reports = reportsOf(callee, event, payload, ending, clock.nowMs());
-  const start = { action: "give up", resource: callee.invokedArn, payload };
+  const reports = reportsOf(callee, event, ending, clock.nowMs());
+  const start = { action: "give up", resource: callee.invokedArn, payload: ending.payload };
   const failure = ending.condition === "Success" ? undefined : tracer.begin(event.trace_header ?? undefined, start);
 
   /** Returns the targets that took their report. */

@@ -3,7 +3,7 @@
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import type { JobKind } from "../../../core/jobs/jobs.ts";
 import type { Trace } from "../../../core/trace/trace.ts";
-import type { FunctionKey } from "../names.ts";
+import type { FunctionKey, FunctionRef } from "../names.ts";
 
 export const RUN_EVENT: JobKind<null> = "lambda.event";
 
@@ -28,28 +28,22 @@ export interface StoredEvent {
 /** It is read only once there is memory for it. */
 export interface EventContent {
   payload: Buffer;
-  /** JSON of the last attempt's `FunctionResponse`. */
+  /** JSON of the last attempt's `Ending.response`. */
   last_response: string | null;
 }
 
 export async function insertEvent(
   tx: Tx,
-  event: Omit<StoredEvent, "not_before_ms" | "attempts" | "throttles" | "bytes" | "small_payload"> & {
-    payload: Buffer;
-  },
+  requestId: string,
+  { region, name, qualifier }: FunctionRef,
+  trace: Trace,
+  receivedMs: number,
+  payload: Buffer,
 ): Promise<void> {
-  await tx.run(
-    `INSERT INTO lambda_events
-       (request_id, region, name, qualifier, trace_header, received_ms, payload, not_before_ms, attempts, throttles, throttled)
-     VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0)`,
-    event.request_id,
-    event.region,
-    event.name,
-    event.qualifier,
-    event.trace_header,
-    event.received_ms,
-    event.payload,
-  );
+  const sql = `INSERT INTO lambda_events
+    (request_id, region, name, qualifier, trace_header, received_ms, payload, not_before_ms, attempts, throttles, throttled)
+    VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0)`;
+  await tx.run(sql, requestId, region, name, qualifier ?? null, trace, receivedMs, payload);
 }
 
 export function findEvent(reader: Reader, requestId: string): Promise<StoredEvent | undefined> {
