@@ -24,7 +24,7 @@ import type { LambdaPort, Slot } from "./port.ts";
 import { URL_ROUTE } from "./routes.ts";
 import { FunctionStore } from "./store/functions.ts";
 import { PackageStore } from "./store/packages.ts";
-import { FunctionUrls } from "./urls/function-urls.ts";
+import { urlServer } from "./urls/function-urls.ts";
 
 export async function createService(core: Core): Promise<Service> {
   const logs = await core.registry.port("logs");
@@ -35,14 +35,13 @@ export async function createService(core: Core): Promise<Service> {
   const invoker = new Invoker(core, functions, launchers, pool);
   const asyncInvoker = new AsyncInvoker(core, invoker);
   const provisioner = new Provisioner(core, functions, launchers, pool);
-  const urls = new FunctionUrls(core, functions, invoker);
   const context: LambdaContext = { core, functions, packages, invoker, asyncInvoker, json: new JsonChecker() };
+  const serveUrl = urlServer(context);
   return {
     operations: bindOperations(context, operations, declarations),
     port: createPort(context),
     resourcePolicy: (arn, tx) => policyOf(functions, arn, tx),
-    serveHttp: (exchange) =>
-      exchange.path.startsWith(URL_ROUTE) ? urls.serve(exchange) : serveCode(packages, exchange),
+    serveHttp: (exchange) => (exchange.path.startsWith(URL_ROUTE) ? serveUrl(exchange) : serveCode(packages, exchange)),
     start: () => provisioner.start(),
     drain: () => invoker.drain(),
     close() {

@@ -1,4 +1,4 @@
-import type { Cors, FunctionConfiguration } from "@aws-sdk/client-lambda";
+import type { Cors, FunctionConfiguration, LoggingConfig, Runtime } from "@aws-sdk/client-lambda";
 import type { DurableSettings } from "./port.ts";
 
 export const LATEST = "$LATEST";
@@ -16,14 +16,14 @@ type Optional = "Environment" | "DeadLetterConfig" | "VpcConfig" | "KMSKeyArn" |
 /** What CreateFunction and UpdateFunctionConfiguration set, under AWS's names since it is answered as it is. */
 export interface Settings
   extends Pick<FunctionConfiguration, Optional | "TracingConfig" | "SnapStart" | "Architectures"> {
-  Runtime: NonNullable<FunctionConfiguration["Runtime"]>;
+  Runtime: Runtime;
   Role: string;
   Handler: string;
   Description: string;
   Timeout: number;
   MemorySize: number;
   EphemeralStorage: { Size: number };
-  LoggingConfig: NonNullable<FunctionConfiguration["LoggingConfig"]> & { LogGroup: string };
+  LoggingConfig: LoggingConfig & { LogGroup: string };
   DurableConfig?: DurableSettings | undefined;
 }
 
@@ -115,7 +115,7 @@ export interface LayerVersion {
   code: PackageInfo;
   description: string;
   license: string | undefined;
-  runtimes: Settings["Runtime"][] | undefined;
+  runtimes: Runtime[] | undefined;
   architectures: Settings["Architectures"];
   createdMs: number;
   policy: Policy | undefined;

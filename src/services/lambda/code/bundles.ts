@@ -33,21 +33,18 @@ export interface BundleRecipe {
   hidden: Hidden | undefined;
 }
 
-export interface Bundle {
+interface Folder {
   root: string;
-  /** The bundle, its code and its layers, as the function sees them. */
-  seenRoot: string;
-  taskRoot: string;
-  optRoot: string;
   /** False once a cleaner has removed any of it. */
   isWhole(): boolean;
   release(): void;
 }
 
-interface Folder {
-  root: string;
-  isWhole(): boolean;
-  release(): void;
+export interface Bundle extends Folder {
+  /** The bundle, its code and its layers, as the function sees them. */
+  seenRoot: string;
+  taskRoot: string;
+  optRoot: string;
 }
 
 interface SharedFolder {
@@ -120,15 +117,20 @@ export class Bundles {
     return { root, built: build(root), users: 0 };
   }
 
+  async #unpack(digests: string[], root: string, folder: string, recipe: BundleRecipe): Promise<void> {
+    const { taskRoot, optRoot } = seenFolders(root, recipe);
+    const zips = await Promise.all(digests.map(this.#loadPackage));
+    await unpackArchives(zips, join(root, folder), { "/var/task": taskRoot, "/opt": optRoot });
+  }
+
   async #buildLayers(root: string, recipe: BundleRecipe): Promise<void> {
-    const zips = await Promise.all(recipe.layers.map(this.#loadPackage));
-    await unpackArchives(zips, join(root, "opt"), placesOf(root, recipe));
+    await this.#unpack(recipe.layers, root, "opt", recipe);
     await linkPackages(root, recipe);
   }
 
   async #buildCode(root: string, recipe: BundleRecipe, layersRoot: string | undefined): Promise<void> {
     const { code, runtime, interpreter } = recipe;
-    await unpackArchives([await this.#loadPackage(code)], join(root, "task"), placesOf(root, recipe));
+    await this.#unpack([code], root, "task", recipe);
     await (layersRoot ? symlink(join(layersRoot, "opt"), join(root, "opt"), "junction") : mkdir(join(root, "opt")));
     await linkPackages(root, recipe);
     if (this.#certificates) await writeFile(join(root, "ca.pem"), this.#certificates);
@@ -159,11 +161,6 @@ function partsOf({ executable, homes, packagePaths, importPaths = [] }: Interpre
 async function linkPackages(root: string, recipe: BundleRecipe): Promise<void> {
   const { seenRoot, optRoot } = seenFolders(root, recipe);
   if (runtimeFamily(recipe.runtime) === "node") await linkNodeModules(root, seenRoot, optRoot, recipe.runtime);
-}
-
-function placesOf(root: string, recipe: BundleRecipe): Record<string, string> {
-  const { taskRoot, optRoot } = seenFolders(root, recipe);
-  return { "/var/task": taskRoot, "/opt": optRoot };
 }
 
 function seenFolders(root: string, { mounted }: BundleRecipe): Pick<Bundle, "seenRoot" | "taskRoot" | "optRoot"> {

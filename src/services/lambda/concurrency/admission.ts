@@ -4,6 +4,7 @@
 //   - each provisioned concurrency config has a pool of its own size;
 //   - a function with a reservation has a pool of that size, less its provisioned concurrency;
 //   - all other functions share what is left.
+import { sumOf } from "../../../core/values/lists.ts";
 
 export interface FunctionLimits {
   reserved: number | undefined;
@@ -17,9 +18,7 @@ export type SlotName = string;
 export type ThrottleReason = "ReservedFunctionConcurrentInvocationLimitExceeded" | "ConcurrentInvocationLimitExceeded";
 
 export function provisionedTotal(limits: FunctionLimits | undefined): number {
-  let total = 0;
-  for (const count of limits?.provisioned.values() ?? []) total += count;
-  return total;
+  return sumOf(limits?.provisioned.values() ?? [], (count) => count);
 }
 
 export function isProvisioned(slot: SlotName): boolean {
@@ -35,9 +34,7 @@ export class Limits {
   constructor(quota: number, functions: ReadonlyMap<string, FunctionLimits>) {
     this.quota = quota;
     this.functions = functions;
-    let claimed = 0;
-    for (const limits of functions.values()) claimed += limits.reserved ?? provisionedTotal(limits);
-    this.unreserved = quota - claimed;
+    this.unreserved = quota - sumOf(functions.values(), (limits) => limits.reserved ?? provisionedTotal(limits));
   }
 
   /** Whether the slot is in the pool that functions share. */

@@ -7,7 +7,7 @@ import type { AwsError } from "../../../core/errors.ts";
 import type { Core } from "../../../core/service.ts";
 import type { LambdaContext } from "../context.ts";
 import { aliasNotFound, functionNotFound, invalidParameter } from "../errors.ts";
-import { type FunctionVersion, LATEST, type LambdaFunction } from "../model.ts";
+import type { FunctionVersion, LambdaFunction } from "../model.ts";
 import { type FunctionRef, isVersionNumber, parseFunctionRef, refArn } from "../names.ts";
 import type { FunctionStore } from "../store/functions.ts";
 import type { SettingsInput } from "./settings.ts";
@@ -28,16 +28,6 @@ export async function requireFunction(functions: FunctionStore, ref: FunctionRef
   return fn;
 }
 
-/** For an alias, its main version. */
-function findQualified(
-  functions: FunctionStore,
-  fn: LambdaFunction,
-  qualifier = LATEST,
-  tx?: Tx,
-): Promise<FunctionVersion | undefined> {
-  return functions.findVersion(fn, fn.aliases.get(qualifier)?.version ?? qualifier, tx);
-}
-
 export async function requireVersion(
   functions: FunctionStore,
   ref: FunctionRef,
@@ -45,7 +35,7 @@ export async function requireVersion(
   missing = (): AwsError => functionNotFound(refArn(ref)),
 ): Promise<{ fn: LambdaFunction; version: FunctionVersion }> {
   const fn = await functions.find(ref, tx);
-  const version = fn && (await findQualified(functions, fn, ref.qualifier, tx));
+  const version = fn && (await functions.findQualified(fn, ref.qualifier, tx));
   if (!fn || !version) throw missing();
   return { fn, version };
 }
@@ -61,7 +51,7 @@ export function changeFunction<Result>(
   return core.db.transact(async (tx) => {
     const fn = await functions.lock(tx, ref);
     if (!fn) throw missing("nothing");
-    if (!(await findQualified(functions, fn, ref.qualifier, tx))) throw missing("function");
+    if (!(await functions.findQualified(fn, ref.qualifier, tx))) throw missing("function");
     const result = await change(fn, tx);
     await functions.save(tx, fn);
     return result;

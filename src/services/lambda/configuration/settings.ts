@@ -1,5 +1,5 @@
 // Checks a function's settings, and lays them over the ones it has.
-import type { UpdateFunctionConfigurationRequest } from "@aws-sdk/client-lambda";
+import type { LoggingConfig, UpdateFunctionConfigurationRequest } from "@aws-sdk/client-lambda";
 import { parseArn } from "../../../core/aws/arn.ts";
 import { checkConstraints, constraintError } from "../../../core/aws/constraints.ts";
 import type { Input } from "../../../core/calls/call.ts";
@@ -12,6 +12,7 @@ import { CURRENT_RUNTIMES, isRuntime } from "./runtime-names.ts";
 export type SettingsInput = Omit<Input<UpdateFunctionConfigurationRequest>, "RevisionId">;
 
 export const ARCHITECTURES = ["x86_64", "arm64"];
+const NO_VPC = { SubnetIds: [], SecurityGroupIds: [], VpcId: "", Ipv6AllowedForDualStack: false };
 const MAX_VARIABLES_BYTES = 4096;
 const ROLE = whole(String.raw`arn:(aws[a-zA-Z-]*)?:iam::\d{12}:role/?[a-zA-Z_0-9+=,.@\-_/]+`);
 const HANDLER = whole(String.raw`[^\s]+`);
@@ -165,24 +166,12 @@ export function applySettings(name: string, current: Settings, input: SettingsIn
     next.LoggingConfig = loggingConfig(name, input.LoggingConfig, next.DurableConfig !== undefined);
   if (input.FileSystemConfigs)
     next.FileSystemConfigs = input.FileSystemConfigs.length > 0 ? input.FileSystemConfigs : undefined;
-  if (input.VpcConfig) {
-    next.VpcConfig = {
-      SubnetIds: [],
-      SecurityGroupIds: [],
-      VpcId: "",
-      Ipv6AllowedForDualStack: false,
-      ...input.VpcConfig,
-    };
-  }
+  if (input.VpcConfig) next.VpcConfig = { ...NO_VPC, ...input.VpcConfig };
   checkDurableFunction(next);
   return next;
 }
 
-function loggingConfig(
-  name: string,
-  given: NonNullable<SettingsInput["LoggingConfig"]>,
-  isDurable: boolean,
-): Settings["LoggingConfig"] {
+function loggingConfig(name: string, given: LoggingConfig, isDurable: boolean): Settings["LoggingConfig"] {
   const LogGroup = given.LogGroup ?? `/aws/lambda/${name}`;
   const { LogFormat = isDurable ? "JSON" : "Text" } = given;
   if (LogFormat !== "JSON" && (given.ApplicationLogLevel || given.SystemLogLevel)) {

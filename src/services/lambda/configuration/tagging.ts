@@ -1,5 +1,5 @@
-import { listTags, MAX_TAG_KEY_LENGTH, MAX_TAG_VALUE_LENGTH, putTags, type Tag } from "../../../core/aws/tags.ts";
-import type { Reader, Tx } from "../../../core/database/types.ts";
+import { MAX_TAG_KEY_LENGTH, MAX_TAG_VALUE_LENGTH, putTags, type Tag } from "../../../core/aws/tags.ts";
+import type { Tx } from "../../../core/database/types.ts";
 import { invalidParameter } from "../errors.ts";
 
 export async function addTags(tx: Tx, arn: string, tags: Record<string, string>): Promise<void> {
@@ -10,10 +10,6 @@ export async function addTags(tx: Tx, arn: string, tags: Record<string, string>)
     );
   }
   await putTags(tx, arn, entries, () => invalidParameter("Number of tags exceeds resource tag limit."));
-}
-
-export async function readTags(reader: Reader, arn: string): Promise<Record<string, string>> {
-  return Object.fromEntries(await listTags(reader, arn));
 }
 
 function isValid([key, value]: Tag): boolean {

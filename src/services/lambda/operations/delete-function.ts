@@ -28,12 +28,8 @@ export const deleteFunction: Serves<"DeleteFunction"> = async (context, input, c
   return { StatusCode: 204 };
 };
 
-async function deleteVersion(
-  { functions, packages }: LambdaContext,
-  tx: Tx,
-  fn: LambdaFunction,
-  version: string,
-): Promise<void> {
+async function deleteVersion(context: LambdaContext, tx: Tx, fn: LambdaFunction, version: string): Promise<void> {
+  const { functions, packages } = context;
   const aliases = [...fn.aliases].filter(([, alias]) => versionsOfAlias(alias).includes(version)).map(([name]) => name);
   if (aliases.length > 0) {
     throw conflict(`Unable to delete version because the following aliases reference it: [${aliases.join(", ")}]`);

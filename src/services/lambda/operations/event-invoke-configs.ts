@@ -9,15 +9,7 @@ import { changeFunction, refOf, requireVersion } from "../configuration/lookup.t
 import type { LambdaContext, Serves } from "../context.ts";
 import { invalidParameter, notFound } from "../errors.ts";
 import { type InvokeConfig, LATEST, type LambdaFunction } from "../model.ts";
-import {
-  type FunctionKey,
-  type FunctionRef,
-  functionArn,
-  parseFunctionRef,
-  qualifiedArn,
-  REGION_PATTERN,
-  whole,
-} from "../names.ts";
+import { type FunctionRef, parseFunctionRef, qualifiedArn, REGION_PATTERN, whole } from "../names.ts";
 
 type ConfigInput = Input<Sdk.PutFunctionEventInvokeConfigRequest | Sdk.UpdateFunctionEventInvokeConfigRequest>;
 
@@ -33,13 +25,9 @@ export const updateFunctionEventInvokeConfig: Serves<"UpdateFunctionEventInvokeC
   return store(context, input, call, requireConfig);
 };
 
-export const getFunctionEventInvokeConfig: Serves<"GetFunctionEventInvokeConfig"> = async (
-  { functions },
-  input,
-  call,
-) => {
+export const getFunctionEventInvokeConfig: Serves<"GetFunctionEventInvokeConfig"> = async (context, input, call) => {
   const ref = refOf(input, call);
-  return describe(ref, ref.qualifier ?? LATEST, requireConfig(await functions.find(ref, call.tx), ref));
+  return describe(ref, requireConfig(await context.functions.find(ref, call.tx), ref));
 };
 
 export const listFunctionEventInvokeConfigs: Serves<"ListFunctionEventInvokeConfigs"> = async (
@@ -49,10 +37,8 @@ export const listFunctionEventInvokeConfigs: Serves<"ListFunctionEventInvokeConf
 ) => {
   const { fn } = await requireVersion(functions, refOf(input, call), call.tx, noFunction);
   const { items, nextToken } = pageByQualifier(fn.invokeConfigs, input, 50);
-  return {
-    FunctionEventInvokeConfigs: items.map(([qualifier, config]) => describe(fn, qualifier, config)),
-    NextMarker: nextToken,
-  };
+  const configs = items.map(([qualifier, config]) => describe({ ...fn, qualifier }, config));
+  return { FunctionEventInvokeConfigs: configs, NextMarker: nextToken };
 };
 
 export const deleteFunctionEventInvokeConfig: Serves<"DeleteFunctionEventInvokeConfig"> = (context, input, call) => {
@@ -97,7 +83,7 @@ async function store(
       throw invalidParameter("Durable functions do not support destinations. Use a dead-letter queue.");
     }
     fn.invokeConfigs.set(ref.qualifier ?? LATEST, config);
-    return describe(fn, ref.qualifier ?? LATEST, config);
+    return describe(ref, config);
   };
   return changeFunction(context, ref, call, change, noFunction);
 }
@@ -145,9 +131,9 @@ function requireConfig(fn: LambdaFunction | undefined, ref: FunctionRef): Invoke
   return config;
 }
 
-function describe(fn: FunctionKey, qualifier: string, config: InvokeConfig): Sdk.FunctionEventInvokeConfig {
+function describe(ref: FunctionRef, config: InvokeConfig): Sdk.FunctionEventInvokeConfig {
   return {
-    FunctionArn: functionArn(fn, qualifier),
+    FunctionArn: qualifiedArn(ref),
     LastModified: new Date(config.modifiedMs),
     MaximumRetryAttempts: config.maxRetries,
     MaximumEventAgeInSeconds: config.maxAgeSeconds,

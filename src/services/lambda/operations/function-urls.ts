@@ -58,10 +58,7 @@ export const getFunctionUrlConfig: Serves<"GetFunctionUrlConfig"> = async ({ fun
 export const listFunctionUrlConfigs: Serves<"ListFunctionUrlConfigs"> = async ({ functions }, input, call) => {
   const fn = await requireFunction(functions, refOf(input, call), call.tx);
   const { items, nextToken } = pageByQualifier(fn.urls, input, 50);
-  return {
-    FunctionUrlConfigs: items.map(([qualifier, config]) => describe(fn, qualifier, config, call)),
-    NextMarker: nextToken,
-  };
+  return { FunctionUrlConfigs: items.map((entry) => describe(fn, ...entry, call)), NextMarker: nextToken };
 };
 
 export const deleteFunctionUrlConfig: Serves<"DeleteFunctionUrlConfig"> = (context, input, call) => {

@@ -1,8 +1,8 @@
 import { checkConstraints } from "../../../core/aws/constraints.ts";
 import { toPage } from "../../../core/aws/paging.ts";
+import { listTags } from "../../../core/aws/tags.ts";
 import { markerKey, pageSize } from "../configuration/listing.ts";
 import { refOf, requireVersion } from "../configuration/lookup.ts";
-import { readTags } from "../configuration/tagging.ts";
 import { configuration, listedConfiguration } from "../configuration/views.ts";
 import type { Serves } from "../context.ts";
 import type { FunctionVersion, LambdaFunction } from "../model.ts";
@@ -12,11 +12,11 @@ export const getFunction: Serves<"GetFunction"> = async ({ core, functions, pack
   const ref = refOf(input, call);
   const { fn, version } = await requireVersion(functions, ref, call.tx);
   const reader = call.tx ?? core.db;
-  const tags = await readTags(reader, functionArn(fn));
+  const tags = await listTags(reader, functionArn(fn));
   return {
     Configuration: configuration(fn, version, ref.qualifier),
     Code: { RepositoryType: "S3", Location: await packages.link(reader, call.origin, version.code.digest) },
-    Tags: Object.keys(tags).length > 0 ? tags : undefined,
+    Tags: tags.length > 0 ? Object.fromEntries(tags) : undefined,
     Concurrency: fn.reserved === undefined ? undefined : { ReservedConcurrentExecutions: fn.reserved },
   };
 };

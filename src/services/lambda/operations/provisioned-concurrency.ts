@@ -62,10 +62,8 @@ export const listProvisionedConcurrencyConfigs: Serves<"ListProvisionedConcurren
   const { items, nextToken } = pageByQualifier(fn.provisioned, input, 50);
   const configs: Sdk.ProvisionedConcurrencyConfigListItem[] = [];
   for (const [qualifier, config] of items) {
-    configs.push({
-      FunctionArn: functionArn(fn, qualifier),
-      ...(await describe(call.tx ?? core.db, fn, qualifier, config)),
-    });
+    const state = await describe(call.tx ?? core.db, fn, qualifier, config);
+    configs.push({ FunctionArn: functionArn(fn, qualifier), ...state });
   }
   return { ProvisionedConcurrencyConfigs: configs, NextMarker: nextToken };
 };

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { formatArn, lastPartOf, parseArn } from "../../../core/aws/arn.ts";
 import { checkConstraints } from "../../../core/aws/constraints.ts";
-import { deleteTags } from "../../../core/aws/tags.ts";
+import { deleteTags, listTags as readTags } from "../../../core/aws/tags.ts";
 import { asMillrace, type Call } from "../../../core/calls/call.ts";
 import { dispatch } from "../../../core/calls/dispatcher.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import type { AwsError } from "../../../core/errors.ts";
 import { changeFunction, requireFunction } from "../configuration/lookup.ts";
-import { addTags, readTags } from "../configuration/tagging.ts";
+import { addTags } from "../configuration/tagging.ts";
 import type { LambdaContext, Serves } from "../context.ts";
 import { invalidParameter, isError, notFound, unsupported } from "../errors.ts";
 import { type FunctionRef, functionArn, parseFunctionRef, REGION_PATTERN, whole } from "../names.ts";
@@ -31,7 +31,7 @@ export const untagResource: Serves<"UntagResource"> = (context, input, call) => 
 export const listTags: Serves<"ListTags"> = async (context, { Resource }, call) => {
   const ref = functionOf(Resource, call);
   await (ref ? requireFunction(context.functions, ref, call.tx) : requireMapping(context, Resource, call));
-  return { Tags: await readTags(call.tx ?? context.core.db, ref ? functionArn(ref) : Resource) };
+  return { Tags: Object.fromEntries(await readTags(call.tx ?? context.core.db, ref ? functionArn(ref) : Resource)) };
 };
 
 function changeTags(

@@ -89,11 +89,7 @@ export class ProcessGroup {
   }
 
   terminateMain(): void {
-    try {
-      process.kill(this.mainPid, "SIGTERM");
-    } catch {
-      // It has ended already.
-    }
+    signalIfAlive(this.mainPid, "SIGTERM");
   }
 
   signal(name: "SIGSTOP" | "SIGCONT" | "SIGKILL"): void {
@@ -102,12 +98,14 @@ export class ProcessGroup {
       return;
     }
     const strays = [...this.descendants].flatMap(([pid, { stray }]) => (stray || name === "SIGKILL" ? [pid] : []));
-    for (const target of [-this.leaderPid, ...strays]) {
-      try {
-        process.kill(target, name);
-      } catch {
-        // It has ended already.
-      }
-    }
+    for (const target of [-this.leaderPid, ...strays]) signalIfAlive(target, name);
+  }
+}
+
+function signalIfAlive(target: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(target, name);
+  } catch {
+    // It has ended already.
   }
 }

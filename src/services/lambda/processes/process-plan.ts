@@ -56,10 +56,7 @@ export function checkAdditions(extensions: string[], wrapper: string | undefined
 
 /** Finds `bootstrap` in the function, else in its layers. */
 export async function findEntryPoint({ root, taskRoot, optRoot }: Bundle): Promise<string> {
-  for (const [folder, seenFolder] of [
-    ["task", taskRoot],
-    ["opt", optRoot],
-  ] as const) {
+  for (const [folder, seenFolder] of Object.entries({ task: taskRoot, opt: optRoot })) {
     const path = join(root, folder, "bootstrap");
     // A link into /opt leads to the layers only inside the environment.
     const linked = await readlink(path).catch(() => "");
@@ -145,13 +142,8 @@ export function planProcess(core: Core, installation: Installation, placement: P
   };
 }
 
-function programOf({
-  version,
-  bundle,
-  interpreter,
-  entryPoint,
-  debugPort,
-}: Installation): Command & { env?: Record<string, string> } {
+function programOf(installation: Installation): Command & { env?: Record<string, string> } {
+  const { version, bundle, interpreter, entryPoint, debugPort } = installation;
   const { taskRoot, optRoot } = bundle;
   const { Runtime, MemorySize, Environment } = version.settings;
   if (!interpreter) return { file: entryPoint, args: [] };

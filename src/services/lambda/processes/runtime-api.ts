@@ -6,6 +6,7 @@ import { listenLocally, localServer, Refusal, type Route, readBody, reply } from
 const ROUTE = /^\/2018-06-01\/runtime\/(?:invocation\/next|init\/error|invocation\/([^/]+)\/(response|error))$/;
 /** A runtime that has answered either asks for more or exits. Waiting to see which keeps calls off a dying one. */
 const AFTER_ANSWER_GRACE_MS = 100;
+const ACCEPTED = { status: "OK" };
 
 /** The Lambda Runtime API for one environment. Its calls carry no identity, so it has a port of its own. */
 export class RuntimeApi implements Transport {
@@ -78,7 +79,7 @@ export class RuntimeApi implements Transport {
     if (requestId === undefined) {
       if (this.#initialized) throw new Refusal(403, "InvalidStateTransition", "Init has already ended");
       const payload = await errorPayload(request);
-      accept(response);
+      reply(response, 202, ACCEPTED);
       return this.#events.answer({ kind: "fatal", payload });
     }
     if (requestId !== this.#runningId) throw new Refusal(400, "InvalidRequestID", "Invalid request ID");
@@ -86,7 +87,7 @@ export class RuntimeApi implements Transport {
     const answer: Answer =
       ending === "error" ? { kind: "error", payload: await errorPayload(request) } : await this.#readResponse(request);
     this.#held = { answer, timer: setTimeout(() => this.flush(), AFTER_ANSWER_GRACE_MS) };
-    if (answer.kind !== "tooLarge") return accept(response);
+    if (answer.kind !== "tooLarge") return reply(response, 202, ACCEPTED);
     const message = `Exceeded maximum allowed payload size (${MAX_RESPONSE_BYTES} bytes).`;
     throw new Refusal(413, "RequestEntityTooLarge", message);
   }
@@ -123,8 +124,4 @@ async function errorPayload(request: IncomingMessage): Promise<Buffer> {
   const body = await readBody(request, MAX_RESPONSE_BYTES);
   const errorType = request.headers["lambda-runtime-function-error-type"] ?? "Runtime.Unknown";
   return body?.length ? body : Buffer.from(JSON.stringify({ errorType }));
-}
-
-function accept(response: ServerResponse): void {
-  reply(response, 202, { status: "OK" });
 }

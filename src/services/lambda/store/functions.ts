@@ -98,15 +98,15 @@ export class FunctionStore {
     return this.#versions.get(`${fn.region} ${fn.name} ${version}`, load, tx);
   }
 
-  async listVersions(
-    reader: Reader,
-    { region, name }: FunctionKey,
-    afterNumber: number,
-    limit: number,
-  ): Promise<FunctionVersion[]> {
+  /** For an alias, its main version. */
+  findQualified(fn: LambdaFunction, qualifier = LATEST, tx?: Tx): Promise<FunctionVersion | undefined> {
+    return this.findVersion(fn, fn.aliases.get(qualifier)?.version ?? qualifier, tx);
+  }
+
+  async listVersions(reader: Reader, fn: FunctionKey, afterNumber: number, limit: number): Promise<FunctionVersion[]> {
     const sql =
       "SELECT record FROM lambda_versions WHERE region = ? AND name = ? AND version > ? ORDER BY version LIMIT ?";
-    return (await reader.all<Row>(sql, region, name, afterNumber, limit)).map(({ record }) => JSON.parse(record));
+    return (await reader.all<Row>(sql, fn.region, fn.name, afterNumber, limit)).map(({ record }) => JSON.parse(record));
   }
 
   async addVersion(tx: Tx, { region, name }: FunctionKey, version: FunctionVersion): Promise<void> {

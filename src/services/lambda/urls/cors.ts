@@ -7,11 +7,7 @@ export function isPreflight({ method, headers }: IncomingMessage): boolean {
 
 /** The headers that a URL's CORS settings add to the answer. None, if they do not allow the request. */
 export function corsHeaders(cors: Cors, request: IncomingMessage): Record<string, string> {
-  const {
-    origin,
-    "access-control-request-method": method = "",
-    "access-control-request-headers": asked = "",
-  } = request.headers;
+  const { origin } = request.headers;
   if (origin === undefined || !allows(cors.AllowOrigins, origin)) return {};
   const anyOrigin = cors.AllowOrigins?.includes("*") && !cors.AllowCredentials;
   const headers: Record<string, string | undefined> = {
@@ -21,16 +17,16 @@ export function corsHeaders(cors: Cors, request: IncomingMessage): Record<string
     vary: "Origin",
   };
   if (isPreflight(request)) {
-    const names = asked
+    const { "access-control-request-method": method = "", "access-control-request-headers": asked } = request.headers;
+    const names = (asked ?? "")
       .split(",")
       .map((name) => name.trim())
       .filter(Boolean);
     if (!allows(cors.AllowMethods, method) || !names.every((name) => allows(cors.AllowHeaders, name))) return {};
     // Browsers take "*" literally when a request has credentials, so the request's own names are given back.
-    headers["access-control-allow-methods"] = cors.AllowMethods?.includes("*") ? method : cors.AllowMethods?.join(",");
-    headers["access-control-allow-headers"] = cors.AllowHeaders?.includes("*")
-      ? names.join(",")
-      : cors.AllowHeaders?.join(",");
+    const shown = (list: string[] = [], own: string[]): string => (list.includes("*") ? own : list).join(",");
+    headers["access-control-allow-methods"] = shown(cors.AllowMethods, [method]);
+    headers["access-control-allow-headers"] = shown(cors.AllowHeaders, names);
     headers["access-control-max-age"] = cors.MaxAge?.toString();
   }
   return Object.fromEntries(Object.entries(headers).flatMap(([name, value]) => (value ? [[name, value]] : [])));

@@ -5,19 +5,18 @@ import { Cache } from "../../../core/coordination/cache.ts";
 import { AwsError, orRefusal } from "../../../core/errors.ts";
 import { authorize } from "../../../core/permissions/authorize.ts";
 import { keysFrom } from "../../../core/permissions/need.ts";
-import type { Core, HttpExchange } from "../../../core/service.ts";
+import type { HttpExchange } from "../../../core/service.ts";
 import type { StepEnd } from "../../../core/trace/step.ts";
 import { traceIdOf } from "../../../core/trace/trace.ts";
 import { type Head, StreamedReply } from "../../../gateway/serving/streamed-reply.ts";
 import { type HttpReply, httpReply } from "../../../wire/http-event.ts";
-import type { Invoker } from "../invocation/invoker.ts";
+import type { LambdaContext } from "../context.ts";
 import { functionMetrics } from "../invocation/metrics.ts";
 import { MAX_SYNC_BYTES } from "../invocation/payload.ts";
 import { refusalOf } from "../invocation/steps.ts";
 import { LATEST, type UrlConfig } from "../model.ts";
 import { type FunctionRef, refArn } from "../names.ts";
 import { URL_ROUTE } from "../routes.ts";
-import type { FunctionStore } from "../store/functions.ts";
 import { corsHeaders, isPreflight } from "./cors.ts";
 import { urlEvent } from "./url-event.ts";
 
@@ -32,25 +31,15 @@ const NOT_ALLOWED_BY_CORS: StepEnd = {
   reason: "The URL's CORS settings do not allow the preflight's origin, method or headers.",
 };
 
-export class FunctionUrls {
-  readonly #core: Core;
-  readonly #functions: FunctionStore;
-  readonly #invoker: Invoker;
-  /** An id is never used twice, and the function says whether it still has it, so nothing here needs invalidating. */
-  readonly #owners: Cache<{ region: string; name: string; qualifier: string }>;
+export function urlServer({ core, functions, invoker }: LambdaContext): (exchange: HttpExchange) => Promise<void> {
+  // An id is never used twice, and the function says whether it still has it, so nothing here needs invalidating.
+  const owners = new Cache<{ region: string; name: string; qualifier: string }>(core, "lambda-urls");
 
-  constructor(core: Core, functions: FunctionStore, invoker: Invoker) {
-    this.#core = core;
-    this.#functions = functions;
-    this.#invoker = invoker;
-    this.#owners = new Cache(core, "lambda-urls");
-  }
-
-  async serve(exchange: HttpExchange): Promise<void> {
+  async function serve(exchange: HttpExchange): Promise<void> {
     const { request, response, path, call } = exchange;
     const [, id = "", rawPath = "/"] = /^([0-9a-f]{32})(\/.*)?$/s.exec(path.slice(URL_ROUTE.length)) ?? [];
-    const owner = await this.#owners.get(id, (reader) => this.#functions.findUrl(reader, id));
-    const config = owner && (await this.#functions.find(owner))?.urls.get(owner.qualifier);
+    const owner = await owners.get(id, (reader) => functions.findUrl(reader, id));
+    const config = owner && (await functions.find(owner))?.urls.get(owner.qualifier);
     const cors = config?.cors ? corsHeaders(config.cors, request) : {};
     const sendHead = ({ status, headers }: Head): void => {
       const trace = call.trace && { "x-amzn-trace-id": `Root=${traceIdOf(call.trace)}` };
@@ -63,36 +52,35 @@ export class FunctionUrls {
     const action = `${request.method} ${rawPath.slice(0, MAX_TRACED_PATH_CHARS)}`;
     if (!owner || config?.id !== id) {
       const end = { outcome: "refused", error: "NoSuchUrl", reason: "No function has this URL." } as const;
-      call.trace = this.#core.tracer.note(call.trace, { action, resource: URL_ROUTE + id, ...end });
+      call.trace = core.tracer.note(call.trace, { action, resource: URL_ROUTE + id, ...end });
       return send(refusal(403, "AccessDeniedException", { Message: null }));
     }
 
     const ref = { ...owner, qualifier: owner.qualifier === LATEST ? undefined : owner.qualifier };
     const startedAtMs = performance.now();
-    const step = this.#core.tracer.begin(call.trace, { action, resource: refArn(ref) });
+    const step = core.tracer.begin(call.trace, { action, resource: refArn(ref) });
     call.trace = step.trace;
     if (config.cors && isPreflight(request)) {
       send({ status: 200, headers: JSON_TYPE, body: Buffer.alloc(0) });
       return step.end(Object.keys(cors).length > 0 ? { outcome: "ok" } : NOT_ALLOWED_BY_CORS);
     }
-    const reply = await orRefusal(this.#invoke(exchange, ref, config, rawPath, sendHead));
+    const reply = await orRefusal(invoke(exchange, ref, config, rawPath, sendHead));
     if (reply) send(reply instanceof AwsError ? replyTo(reply) : reply);
     step.end({ ...endOf(reply), ids: [call.requestId] });
-    const metrics = functionMetrics(this.#core, ref);
+    const metrics = functionMetrics(core, ref);
     metrics.add("UrlRequestCount", 1);
     metrics.add("UrlRequestLatency", performance.now() - startedAtMs);
     if (response.statusCode >= 400) metrics.add(response.statusCode < 500 ? "Url4xxCount" : "Url5xxCount", 1);
   }
 
   /** Undefined if the function has streamed its reply. */
-  async #invoke(
+  async function invoke(
     exchange: HttpExchange,
     ref: FunctionRef,
     config: UrlConfig,
     rawPath: string,
     sendHead: (head: Head) => void,
   ): Promise<HttpReply | undefined> {
-    const core = this.#core;
     const { response, call } = exchange;
     const body = await exchange.readBody(MAX_SYNC_BYTES);
     if (config.authType === "AWS_IAM") exchange.requireSignature(body);
@@ -103,7 +91,7 @@ export class FunctionUrls {
 
     const streamed = new StreamedReply(response, sendHead);
     const sink = config.invokeMode === "RESPONSE_STREAM" ? streamed : undefined;
-    const slot = await this.#invoker.acquire(await this.#invoker.callees.resolve(ref), call.trace);
+    const slot = await invoker.acquire(await invoker.callees.resolve(ref), call.trace);
     const { functionError, contentType, payload } = await slot.invoke(event, { requestId: call.requestId, sink });
     if (!functionError && contentType === undefined) return httpReply(payload) ?? MALFORMED;
     if (!functionError && contentType !== undefined && !sink) {
@@ -117,6 +105,8 @@ export class FunctionUrls {
     else response.end();
     return undefined;
   }
+
+  return serve;
 }
 
 function refusal(status: number, errorType: string, body: object): HttpReply {
