@@ -1,9 +1,8 @@
 import { wildcardTest } from "../../../core/aws/wildcard.ts";
-import { runtimeError } from "./errors.ts";
 import type { Fields } from "./fields.ts";
 import { isNumeric, type Json } from "./json.ts";
 import type { Path } from "./path-syntax.ts";
-import { order, select } from "./paths.ts";
+import { order, requireMatch, select } from "./paths.ts";
 import type { PathQuery, Query } from "./scope.ts";
 import { parseTimestamp } from "./timestamps.ts";
 import { constant, readExpression, readPath } from "./values.ts";
@@ -28,11 +27,8 @@ type Test = PathQuery<boolean>;
 type Operator = (fields: Fields, key: string, variable: Path) => Test | undefined;
 
 function required(path: Path): PathQuery {
-  return (data, scope) => {
-    const value = select(path, data, scope);
-    if (value !== undefined) return value;
-    throw runtimeError(`Invalid path '${path.text}': The choice state's condition path references an invalid value.`);
-  };
+  const miss = `Invalid path '${path.text}': The choice state's condition path references an invalid value.`;
+  return requireMatch(path, () => miss);
 }
 
 function comparison(type: keyof typeof TYPES, relation: (sign: number) => boolean, byPath: boolean): Operator {

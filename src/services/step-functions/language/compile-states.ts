@@ -16,7 +16,7 @@ import { LateError, QUERY_ERROR, runtimeError } from "./errors.ts";
 import type { Fields } from "./fields.ts";
 import { toText } from "./json.ts";
 import type { ChoiceState, Common, State } from "./model.ts";
-import { requirePath, select } from "./paths.ts";
+import { requireMatch, requirePath } from "./paths.ts";
 import type { Query } from "./scope.ts";
 import { readArguments, readPayloadTemplate } from "./templates.ts";
 import { parseTimestamp } from "./timestamps.ts";
@@ -101,10 +101,9 @@ function readSeconds(fields: Fields): Query<number> | undefined {
   const direct = readDirectNumber(fields, "Seconds", { min: 0, max: MAX_SECONDS });
   const path = readReferencePath(fields, "SecondsPath");
   if (!path) return direct;
+  const query = requireMatch(path, () => `The SecondsPath parameter does not reference an input value: ${path.text}`);
   return (data, scope) => {
-    const found = select(path, data, scope);
-    if (found === undefined)
-      throw runtimeError(`The SecondsPath parameter does not reference an input value: ${path.text}`);
+    const found = query(data, scope);
     const seconds = toNumber(found);
     if (Number.isSafeInteger(seconds) && seconds >= 0) return Math.min(seconds, MAX_SECONDS);
     const problem = Number.isSafeInteger(seconds) ? "references a negative value" : "cannot be parsed as a long value";

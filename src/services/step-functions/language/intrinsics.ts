@@ -3,7 +3,7 @@ import { runtimeError } from "./errors.ts";
 import { INTRINSICS, InvalidArguments } from "./intrinsic-functions.ts";
 import { estimateSize, MAX_PAYLOAD_BYTES, toJson } from "./json.ts";
 import { parsePath, parseScalar } from "./path-syntax.ts";
-import { requireFieldPath, select } from "./paths.ts";
+import { requireFieldPath, requireMatch } from "./paths.ts";
 import type { PathQuery } from "./scope.ts";
 
 const MAX_NESTED_CALLS = 10;
@@ -49,13 +49,8 @@ function parseArgument(cursor: Cursor, depth: number, isTemplate: boolean): Path
   if (cursor.peek("States.")) return parseCall(cursor, depth + 1);
   if (cursor.peek("$")) {
     const path = parsePath(cursor, "argument");
-    return (data, scope) => {
-      const found = select(path, data, scope);
-      if (found !== undefined) return found;
-      throw runtimeError(
-        `The function '${cursor.text}' had the following error: The JsonPath argument for the field '${path.text}' could not be found in the input '${toJson(data)}'`,
-      );
-    };
+    const miss = `The function '${cursor.text}' had the following error: The JsonPath argument for the field '${path.text}'`;
+    return requireMatch(path, (data) => `${miss} could not be found in the input '${toJson(data)}'`);
   }
   const quoted = cursor.takeDelimited("'");
   if (quoted?.replace(/\\['{}\\]/g, "").includes("\\")) cursor.fail();

@@ -102,7 +102,7 @@ function holds(filter: Filter, data: Json, scope: Scope, current: Json): boolean
       const [left, right] = [read(filter.left), read(filter.right)];
       if (left === undefined || right === undefined) return filter.operator === "!=" || filter.operator === "nin";
       scope.spend(estimateSize([left, right], MAX_PAYLOAD_BYTES) >> 4);
-      return compare(filter.operator, left, right, scope);
+      return COMPARISONS[filter.operator]?.(left, right, scope) ?? false;
     }
   }
 }
@@ -114,53 +114,47 @@ export function order(left: Json, right: Json): number {
   return left < right ? -1 : left > right ? 1 : 0;
 }
 
-function compare(operator: string, left: Json, right: Json, scope: Scope): boolean {
-  const has = (list: Json, wanted: Json): boolean => {
-    scope.spend(sizeOf(list) ?? 0);
-    return Array.isArray(list) && list.some((item) => equal(item, wanted));
+function has(list: Json, wanted: Json, scope: Scope): boolean {
+  scope.spend(sizeOf(list) ?? 0);
+  return Array.isArray(list) && list.some((item) => equal(item, wanted));
+}
+
+const COMPARISONS: Record<string, (left: Json, right: Json, scope: Scope) => boolean> = {
+  "==": equal,
+  "!=": (left, right) => !equal(left, right),
+  "<": (left, right) => order(left, right) < 0,
+  "<=": (left, right) => order(left, right) <= 0,
+  ">": (left, right) => order(left, right) > 0,
+  ">=": (left, right) => order(left, right) >= 0,
+  in: (left, right, scope) => has(right, left, scope),
+  nin: (left, right, scope) => !has(right, left, scope),
+  contains: (left, right, scope) =>
+    typeof left === "string" && typeof right === "string" ? left.includes(right) : has(left, right, scope),
+  size: (left, right) => sizeOf(left) === right,
+  empty: (left, right) => (sizeOf(left) === 0) === right,
+  subsetof: (left, right, scope) => Array.isArray(left) && left.every((item) => has(right, item, scope)),
+  anyof: (left, right, scope) => Array.isArray(left) && left.some((item) => has(right, item, scope)),
+  noneof: (left, right, scope) => Array.isArray(left) && !left.some((item) => has(right, item, scope)),
+};
+
+/** Fails the execution if the path finds nothing. AWS words that differently for each kind of field. */
+export function requireMatch(path: Path, explain: PathQuery<string>): PathQuery {
+  return (data, scope) => {
+    const found = select(path, data, scope);
+    if (found !== undefined) return found;
+    throw runtimeError(explain(data, scope));
   };
-  switch (operator) {
-    case "==":
-      return equal(left, right);
-    case "!=":
-      return !equal(left, right);
-    case "<":
-      return order(left, right) < 0;
-    case "<=":
-      return order(left, right) <= 0;
-    case ">":
-      return order(left, right) > 0;
-    case ">=":
-      return order(left, right) >= 0;
-    case "in":
-      return has(right, left);
-    case "nin":
-      return !has(right, left);
-    case "contains":
-      return typeof left === "string" && typeof right === "string" ? left.includes(right) : has(left, right);
-    case "size":
-      return sizeOf(left) === right;
-    case "empty":
-      return (sizeOf(left) === 0) === right;
-    case "subsetof":
-      return Array.isArray(left) && left.every((item) => has(right, item));
-    default:
-      return Array.isArray(left) && left.some((item) => has(right, item)) === (operator === "anyof");
-  }
 }
 
 /** For InputPath, OutputPath and the like, where a path that finds nothing fails the execution. */
 export function requirePath(path: Path): PathQuery {
-  return (data, scope) => {
-    const found = select(path, data, scope);
-    if (found !== undefined) return checkSize(path, found);
-    throw runtimeError(`Invalid path '${path.text}' : ${describeMiss(path, data, scope)}`);
-  };
+  const query = requireMatch(path, (data, scope) => `Invalid path '${path.text}' : ${describeMiss(path, data, scope)}`);
+  return path.definite ? query : (data, scope) => checkSize(path, query(data, scope));
 }
 
 /** Matches can repeat and contain one another, so together they can be far larger than the data that they came from. */
-function checkSize({ definite, text }: Path, found: Json): Json {
-  if (definite || estimateSize(found, MAX_MATCHES_SIZE) <= MAX_MATCHES_SIZE) return found;
+function checkSize({ text }: Path, found: Json): Json {
+  if (estimateSize(found, MAX_MATCHES_SIZE) <= MAX_MATCHES_SIZE) return found;
   throw new BareError(
     DATA_LIMIT_ERROR,
     `The path '${text}' selects data that exceeds the maximum number of bytes service limit.`,
@@ -181,12 +175,8 @@ function describeMiss(path: Path, data: Json, scope: Scope): string {
 
 /** For a path that gives the value of a named field. */
 export function requireFieldPath(path: Path, field: string): PathQuery {
-  return (data, scope) => {
-    const found = select(path, data, scope);
-    if (found !== undefined) return found;
+  return requireMatch(path, (data, scope) => {
     const input = toJson(path.root === "context" ? scope.context() : data);
-    throw runtimeError(
-      `The JSONPath '${path.text}' specified for the field '${field}' could not be found in the input '${input}'`,
-    );
-  };
+    return `The JSONPath '${path.text}' specified for the field '${field}' could not be found in the input '${input}'`;
+  });
 }
