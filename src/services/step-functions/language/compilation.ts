@@ -4,12 +4,15 @@ import type { ParameterNames, ServiceResource } from "./resources.ts";
 
 export interface CompileOptions {
   type: WorkflowType;
+  /** The text is one state without a machine around it. Its transitions may lead anywhere. */
+  isLoneState?: boolean;
   /** The parameters of an `aws-sdk:` task's operation, or undefined if there is no such operation. */
   sdkParameters?: (resource: ServiceResource) => ParameterNames | undefined;
 }
 
 /** What the whole definition shares while it is compiled. */
-export interface Compilation extends CompileOptions {
+export interface Compilation {
+  options: CompileOptions;
   language: Language;
   states: Map<string, State>;
   labels: Set<string>;

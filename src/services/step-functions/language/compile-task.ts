@@ -30,7 +30,7 @@ function readResource(fields: Fields, { type, compilation }: Branch): Resource |
   if (arn === undefined) return undefined;
   if (!arn.startsWith("arn:")) return fields.report("Value is not a valid resource ARN", "Resource");
   const resource = parseResource(arn);
-  const names = resource && parameterNames(resource, compilation);
+  const names = resource && parameterNames(resource, compilation.options);
   if (!resource || !names) {
     return fields.report(
       `The resource provided ${arn} is not recognized. The value is not a valid resource ARN, or the resource is not available in this region.`,

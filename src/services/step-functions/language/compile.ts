@@ -26,8 +26,6 @@ export function hasErrors({ diagnostics }: Findings): boolean {
 }
 
 class Compiler implements Compilation {
-  readonly type: WorkflowType;
-  readonly sdkParameters: CompileOptions["sdkParameters"];
   language: Compilation["language"] = "JSONPath";
   readonly states: Compilation["states"] = new Map();
   readonly labels = new Set<string>();
@@ -38,22 +36,15 @@ class Compiler implements Compilation {
   readonly #putOff: (() => void)[] = [];
   readonly #repeatedKeys = new Map<JsonObject, string>();
 
-  constructor({ type, sdkParameters }: CompileOptions) {
-    this.type = type;
-    this.sdkParameters = sdkParameters;
-  }
+  constructor(readonly options: CompileOptions) {}
 
-  async compile(
-    text: string,
-    pacer: Pacer,
-    read: (definition: JsonObject) => Pick<Workflow, "startAt" | "timeoutSeconds">,
-  ): Promise<Compiled> {
+  async compile(text: string, pacer: Pacer): Promise<Compiled> {
     const { states } = this;
     const findings = this.#findings;
     const definition = this.#parse(text);
     if (!definition) return findings;
     if (pacer.isDue) await pacer.pause();
-    const top = read(definition);
+    const top = this.options.isLoneState ? this.#readLoneState(definition) : this.#readMachine(definition);
     await this.#readPutOff(pacer);
     this.#checkVariables();
     if (hasErrors(findings)) return findings;
@@ -88,19 +79,19 @@ class Compiler implements Compilation {
     return undefined;
   }
 
-  readMachine(definition: JsonObject): Pick<Workflow, "startAt" | "timeoutSeconds"> {
+  #readMachine(definition: JsonObject): Pick<Workflow, "startAt" | "timeoutSeconds"> {
     const fields = new Fields(definition, "", this.#findings);
     this.language = fields.oneOf("QueryLanguage", ["JSONPath", "JSONata"]) ?? "JSONPath";
     fields.string("Version");
     const timeoutSeconds = fields.number("TimeoutSeconds", { min: 0, max: MAX_SECONDS });
-    const startAt = this.readBranch(fields, this.type);
+    const startAt = this.readBranch(fields, this.options.type);
     fields.finish();
     return { startAt, timeoutSeconds: timeoutSeconds || undefined };
   }
 
-  readLoneState(definition: JsonObject): Pick<Workflow, "startAt"> {
+  #readLoneState(definition: JsonObject): Pick<Workflow, "startAt"> {
     if (definition.QueryLanguage === "JSONata") this.language = "JSONata";
-    this.#readStates(new Fields({ [LONE_STATE]: definition }, "/States", this.#findings), this.type);
+    this.#readStates(new Fields({ [LONE_STATE]: definition }, "/States", this.#findings), this.options.type);
     return { startAt: LONE_STATE };
   }
 
@@ -177,12 +168,5 @@ function checkTransitions(states: Fields, startAt: string, { transitions }: Bran
 }
 
 export function compileDefinition(text: string, options: CompileOptions, pacer = new Pacer()): Promise<Compiled> {
-  const compiler = new Compiler(options);
-  return compiler.compile(text, pacer, (definition) => compiler.readMachine(definition));
-}
-
-/** Compiles one state without a machine around it. Its transitions may lead anywhere. */
-export function compileLoneState(text: string, options: CompileOptions, pacer = new Pacer()): Promise<Compiled> {
-  const compiler = new Compiler(options);
-  return compiler.compile(text, pacer, (definition) => compiler.readLoneState(definition));
+  return new Compiler(options).compile(text, pacer);
 }

@@ -3,6 +3,7 @@ import { checkConstraints } from "../../../core/aws/constraints.ts";
 import type { Context } from "../context.ts";
 import { sdkParameters } from "../integrations/services.ts";
 import { analyseAll } from "../jsonata/client.ts";
+import type { CompileOptions } from "../language/compilation.ts";
 import { type Compiled, compileDefinition, hasErrors } from "../language/compile.ts";
 import type { WorkflowType } from "../language/model.ts";
 import { DEFINITION } from "../requests/checks.ts";
@@ -13,9 +14,10 @@ export async function validate(
   { jsonata, registry }: Context,
   definition: string,
   type: WorkflowType,
-  compile = compileDefinition,
+  isLoneState = false,
 ): Promise<Compiled> {
-  const compiled = await compile(definition, { type, sdkParameters: (resource) => sdkParameters(registry, resource) });
+  const options: CompileOptions = { type, isLoneState, sdkParameters: (resource) => sdkParameters(registry, resource) };
+  const compiled = await compileDefinition(definition, options);
   const analyses = await analyseAll(jsonata, compiled.expressions);
   for (const [at, { fields, key }] of compiled.expressions.entries()) {
     const { problem, variables = [] } = analyses[at] ?? {};

@@ -8,7 +8,7 @@ import { runAtOnce } from "../express/at-once.ts";
 import { drive } from "../express/drive.ts";
 import type { ExecutionFacts, Host, Probe } from "../interpreter/host.ts";
 import { WorkflowRun } from "../interpreter/run.ts";
-import { compileDefinition, compileLoneState, LONE_STATE } from "../language/compile.ts";
+import { LONE_STATE } from "../language/compile.ts";
 import { isObject, type JsonObject, MAX_PAYLOAD_BYTES, toJson } from "../language/json.ts";
 import { validate } from "../machines/definitions.ts";
 import { machineArn } from "../requests/arns.ts";
@@ -68,8 +68,7 @@ function testFacts(region: string, input: string, roleArn: string | undefined, s
 export const testState: Serves<"TestState"> = async (context, request, call) => {
   checkRequest(request);
   const { stateName, input = "{}", inspectionLevel = "INFO", stateConfiguration = {} } = request;
-  const compile = stateName === undefined ? compileLoneState : compileDefinition;
-  const { workflow, diagnostics } = await validate(context, request.definition, "STANDARD", compile);
+  const { workflow, diagnostics } = await validate(context, request.definition, "STANDARD", stateName === undefined);
   if (!workflow) throw invalidDefinition(diagnostics);
   const state = workflow.states.get(stateName ?? LONE_STATE);
   if (!state) throw invalid("State not found in definition");
