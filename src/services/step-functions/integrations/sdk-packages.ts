@@ -31,11 +31,6 @@ export class SdkPackage {
     return Object.hasOwn(this.exports, `${name}$`);
   }
 
-  /** Older versions of the SDK have none. */
-  hasSchemas(): boolean {
-    return Object.keys(this.exports).some((name) => name.endsWith("$"));
-  }
-
   operation(name: string): OperationModel | undefined {
     const schema = this.exports[`${name}$`];
     if (!Array.isArray(schema) || schema[0] !== OPERATION) return undefined;
@@ -96,7 +91,8 @@ export function sdkPackage(service: string): SdkPackage | undefined {
   const folder = folders.get(service);
   if (folder && !loaded.has(service)) {
     const sdk = new SdkPackage(load(folder));
-    loaded.set(service, sdk.hasSchemas() ? sdk : undefined);
+    // Older versions of the SDK have no schemas.
+    loaded.set(service, Object.keys(sdk.exports).some((name) => name.endsWith("$")) ? sdk : undefined);
   }
   return loaded.get(service);
 }

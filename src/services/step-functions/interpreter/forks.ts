@@ -74,13 +74,8 @@ export async function startMap(scope: StateScope, state: MapState, input: Json):
   const mock = await run.host.mockMap?.(scope, state, started);
   if (mock) return useMock(scope, mock);
   if (distribution) return startMapRun(scope, distribution, started);
-  openFork(
-    run,
-    frame,
-    values.length,
-    Math.min(maxConcurrency || MAX_INLINE_CONCURRENCY, MAX_INLINE_CONCURRENCY),
-    values,
-  );
+  const atOnce = Math.min(maxConcurrency || MAX_INLINE_CONCURRENCY, MAX_INLINE_CONCURRENCY);
+  openFork(run, frame, values.length, atOnce, values);
 }
 
 /** Starts the iterations that there is room for, or joins the fork once all have finished. */

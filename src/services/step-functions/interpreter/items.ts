@@ -44,21 +44,19 @@ export async function selectItem(
 
 /** The scope of an ItemSelector: its Map state's, with `Map.Item` added to the context. */
 class ItemScope extends BaseScope {
-  readonly #outer: BaseScope;
-  readonly #item: JsonObject;
-
-  constructor(outer: BaseScope, item: JsonObject) {
+  constructor(
+    readonly outer: BaseScope,
+    readonly item: JsonObject,
+  ) {
     super(outer.evaluator);
-    this.#outer = outer;
-    this.#item = item;
   }
 
   context(): Json {
-    const context = this.#outer.context();
-    return { ...(isObject(context) && context), Map: { Item: this.#item } };
+    const context = this.outer.context();
+    return { ...(isObject(context) && context), Map: { Item: this.item } };
   }
 
   variable(name: string): Json | undefined {
-    return this.#outer.variable(name);
+    return this.outer.variable(name);
   }
 }

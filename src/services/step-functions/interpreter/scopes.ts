@@ -2,7 +2,7 @@ import { runtimeError } from "../language/errors.ts";
 import { type Json, type JsonObject, member } from "../language/json.ts";
 import { canRecover, type State } from "../language/model.ts";
 import type { Expression, Scope } from "../language/scope.ts";
-import { type Frame, retryCount } from "./frame.ts";
+import { type Frame, type MapRunSource, retryCount } from "./frame.ts";
 import type { Evaluator } from "./host.ts";
 import type { WorkflowRun } from "./run.ts";
 
@@ -119,20 +119,18 @@ export class StateScope extends BaseScope {
 
 /** A scope over stored data. */
 export class FixedScope extends BaseScope {
-  readonly #contextObject: Json;
-  readonly #variables: JsonObject;
-
-  constructor(evaluator: Evaluator, contextObject: Json, variables: JsonObject) {
+  constructor(
+    evaluator: Evaluator,
+    readonly source: Pick<MapRunSource, "context" | "variables">,
+  ) {
     super(evaluator);
-    this.#contextObject = contextObject;
-    this.#variables = variables;
   }
 
   context(): Json {
-    return this.#contextObject;
+    return this.source.context;
   }
 
   variable(name: string): Json | undefined {
-    return member(this.#variables, name);
+    return member(this.source.variables, name);
   }
 }

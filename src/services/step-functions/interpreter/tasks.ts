@@ -83,16 +83,9 @@ export async function continueTask(scope: StateScope): Promise<void> {
   const { run, frame, state } = scope;
   const { task } = frame;
   if (!task) return;
-  const {
-    sequence = task.seen,
-    sentMs,
-    startedMs,
-    workerName,
-    submitted,
-    heartbeatMs,
-    result,
-  } = run.news.get(task.token) ?? {};
-  task.seen = sequence;
+  const news = run.news.get(task.token);
+  const { sentMs, startedMs, workerName, submitted, heartbeatMs, result } = news ?? {};
+  task.seen = news?.sequence ?? task.seen;
   if (state.type !== "Task") {
     if (!result) return;
     run.endTask(frame, "finished");

@@ -43,37 +43,35 @@ function describe(error: unknown): string {
   return `threw an error during evaluation. ${code ? `${code}: ` : ""}${message}`.slice(0, MAX_PAYLOAD_BYTES);
 }
 
+/** A range is a sequence, so that one of a single item stands for that item. */
+function rangeSequence(first: number, last: number, step = 1): number[] {
+  const items = range(Math.floor(first), Math.floor(last), Math.floor(step), MAX_RANGE_LENGTH);
+  return Object.assign(items, { sequence: true });
+}
+
 function createEvaluator(parse: typeof jsonata): (request: Evaluation) => Promise<Evaluated> {
   const cache = new Map<string, jsonata.Expression>();
   const formatTime = parse("$fromMillis($timeMs, $picture, $zone)");
   let nowMs = 0;
 
+  const functions: [name: string, signature: string, Parameters<jsonata.Expression["registerFunction"]>[1]][] = [
+    // Unlike the intrinsic functions, these two round a fraction down.
+    ["partition", "<an:a>", (items, size) => items && partition(items, Math.floor(size))],
+    ["range", "<nnn?:a>", rangeSequence],
+    ["hash", "<ss:s>", (data, name) => (data === undefined ? data : hash(data, name))],
+    ["random", "<n?:n>", random],
+    ["uuid", "<:s>", () => randomUUID()],
+    ["parse", "<s:j>", (text) => (text === undefined ? text : JSON.parse(text))],
+    // These read the server's clock, which can be moved.
+    ["millis", "<:n>", () => nowMs],
+    ["now", "<s?s?:s>", (picture, zone) => formatTime.evaluate({}, { timeMs: nowMs, picture, zone })],
+  ];
+
   function compile(source: string): jsonata.Expression {
     const cached = cache.get(source);
     if (cached) return cached;
     const expression = parse(source, { stack: MAX_STACK });
-    // Unlike the intrinsic functions, these round a fraction down.
-    expression.registerFunction("partition", (items, size) => items && partition(items, Math.floor(size)), "<an:a>");
-    expression.registerFunction("hash", (data, name) => (data === undefined ? data : hash(data, name)), "<ss:s>");
-    expression.registerFunction("random", random, "<n?:n>");
-    expression.registerFunction("uuid", () => randomUUID(), "<:s>");
-    expression.registerFunction("parse", (text) => (text === undefined ? text : JSON.parse(text)), "<s:j>");
-    // A range is a sequence, so that one of a single item stands for that item.
-    expression.registerFunction(
-      "range",
-      (first, last, step = 1) =>
-        Object.assign(range(Math.floor(first), Math.floor(last), Math.floor(step), MAX_RANGE_LENGTH), {
-          sequence: true,
-        }),
-      "<nnn?:a>",
-    );
-    // These read the server's clock, which can be moved.
-    expression.registerFunction("millis", () => nowMs, "<:n>");
-    expression.registerFunction(
-      "now",
-      (picture, zone) => formatTime.evaluate({}, { timeMs: nowMs, picture, zone }),
-      "<s?s?:s>",
-    );
+    for (const [name, signature, body] of functions) expression.registerFunction(name, body, signature);
     if (cache.size >= MAX_CACHED) cache.clear();
     cache.set(source, expression);
     return expression;

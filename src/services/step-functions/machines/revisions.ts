@@ -38,16 +38,14 @@ export async function loadRevision(
   async function load(reader: Reader): Promise<Revision | undefined> {
     const stored = await findRevision(reader, id);
     if (!stored) return undefined;
-    const { workflow, diagnostics } = await compileDefinition(
-      stored.settings.definition,
-      { type: stored.type },
-      new Pacer(tx !== undefined),
-    );
+    const { region, name, type, settings } = stored;
+    const pacer = new Pacer(tx !== undefined);
+    const { workflow, diagnostics } = await compileDefinition(settings.definition, { type }, pacer);
     if (!workflow) throw invalidDefinition(diagnostics);
-    const arn = machineArn(stored.region, stored.name);
-    const metrics = meter.scope(stored.region, NAMESPACE, { StateMachineArn: arn }, {});
-    const logs = stored.settings.loggingConfiguration.level === "OFF" ? undefined : await registry.port("logs", tx);
-    const caller = asRole(stored.settings.roleArn, arn, undefined);
+    const arn = machineArn(region, name);
+    const metrics = meter.scope(region, NAMESPACE, { StateMachineArn: arn }, {});
+    const logs = settings.loggingConfiguration.level === "OFF" ? undefined : await registry.port("logs", tx);
+    const caller = asRole(settings.roleArn, arn, undefined);
     const handlesSecrets = [...workflow.states.values()].some(
       (state) => state.type === "Task" && SECRET_TASK.test(state.resource.arn),
     );
@@ -60,15 +58,12 @@ export async function loadRevision(
       workflow,
       metrics,
       taskMetrics: new Map(),
-      usage: meter.usage(stored.region, arn),
+      usage: meter.usage(region, arn),
     };
   }
   if (tx || revisions.peek(id)) return revisions.get(id, load, tx);
   // A large definition takes a while, and all who need it meanwhile wait for the same work.
-  if (!compiling.has(id))
-    compiling.set(
-      id,
-      revisions.get(id, load).finally(() => compiling.delete(id)),
-    );
-  return compiling.get(id);
+  const loading = compiling.get(id) ?? revisions.get(id, load).finally(() => compiling.delete(id));
+  compiling.set(id, loading);
+  return loading;
 }

@@ -7,6 +7,7 @@ import { fits, type Json, MAX_PAYLOAD_BYTES, toJson } from "../language/json.ts"
 import type { MapState } from "../language/model.ts";
 
 type Stream<Item> = Iterable<Item> | AsyncIterable<Item>;
+type Batch = { input: string; itemCount: number };
 
 export async function* selectItems(
   state: MapState,
@@ -27,7 +28,7 @@ export async function* batchItems(
   items: Stream<Json>,
   input: Json,
   scope: BaseScope,
-): AsyncGenerator<{ input: string; itemCount: number }> {
+): AsyncGenerator<Batch> {
   const batcher = state.distribution?.batcher;
   if (!batcher) {
     for await (const item of items) yield { input: toJson(item), itemCount: 1 };
@@ -42,10 +43,7 @@ export async function* batchItems(
   const emptyBytes = Buffer.byteLength(opening) + 1;
   let batch: string[] = [];
   let bytes = emptyBytes;
-  const close = (): { input: string; itemCount: number } => ({
-    input: `${opening}${batch.join(",")}]}`,
-    itemCount: batch.length,
-  });
+  const close = (): Batch => ({ input: `${opening}${batch.join(",")}]}`, itemCount: batch.length });
   for await (const item of items) {
     const text = toJson(item);
     const itemBytes = Buffer.byteLength(text) + 1;

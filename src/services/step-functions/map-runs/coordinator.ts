@@ -102,15 +102,8 @@ async function startChildren(pass: Pass, room: number): Promise<void> {
   const starts: ((tx: Tx) => void)[] = [];
   for (const { position, item_count, input } of inputs) {
     const name = newName();
-    const launch = {
-      type,
-      name,
-      arn: executionArn(revision, type, name, label),
-      input,
-      child,
-      mocks: structuredClone(mapRun.mocks),
-      trace: mapRun.trace,
-    };
+    const arn = executionArn(revision, type, name, label);
+    const launch = { type, name, arn, input, child, mocks: structuredClone(mapRun.mocks), trace: mapRun.trace };
     starts.push(traceStart(context, revision, launch));
     const place = { id: childId(mapRun.id, position), listId: mapRun.id, itemCount: item_count };
     const turn = firstTurn(context, revision, launch, parseJson(input), place);

@@ -54,10 +54,8 @@ export async function* readItems(
   }
 }
 
-async function* listObjects(
-  { context, caller, Bucket }: Place,
-  Prefix: string,
-): AsyncGenerator<JsonObject & { Key: string }> {
+async function* listObjects(place: Place, Prefix: string): AsyncGenerator<JsonObject & { Key: string }> {
+  const { context, caller, Bucket } = place;
   let ContinuationToken: string | undefined;
   do {
     const page = await dispatch(context, "s3", "ListObjectsV2", { Bucket, Prefix, ContinuationToken }, caller);

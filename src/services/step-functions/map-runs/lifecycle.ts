@@ -16,40 +16,24 @@ export function wakeMapRun({ jobs, clock }: Context, tx: Tx, id: string): Promis
 }
 
 /** Starts a Map Run, or redrives one. */
-export async function openMapRun(
-  context: Context,
-  tx: Tx,
-  { execution, run }: Turn,
-  { token, mapRunArn, start }: MapRunRequest,
-): Promise<void> {
-  const id = mapRunId(mapRunArn);
+export async function openMapRun(context: Context, tx: Tx, turn: Turn, request: MapRunRequest): Promise<void> {
+  const { token, mapRunArn: arn, start } = request;
+  const [id, nowMs] = [mapRunId(arn), turn.run.nowMs];
+  const opened = { token, status: "RUNNING", resultsWritten: false } as const;
   if (start) {
     const { source, limits } = start;
-    const { id: executionId, arn: executionArn, revisionId, mocks, trace } = execution;
-    const parent = { executionId, executionArn, revisionId, mocks, trace, state: source.state, token };
-    const progress = { prepared: false, children: {}, items: {}, resultsWritten: false, redriveCount: 0 };
-    const mapRun: MapRun = {
-      id,
-      arn: mapRunArn,
-      status: "RUNNING",
-      startMs: run.nowMs,
-      limits,
-      ...parent,
-      ...progress,
-    };
-    await insertMapRun(tx, mapRun, source);
+    const { id: executionId, arn: executionArn, revisionId, mocks, trace } = turn.execution;
+    const parent = { executionId, executionArn, revisionId, mocks, trace, state: source.state };
+    const progress = { prepared: false, children: {}, items: {}, redriveCount: 0 };
+    await insertMapRun(tx, { id, arn, startMs: nowMs, limits, ...opened, ...parent, ...progress }, source);
   } else {
-    await reopen(tx, id, token, run.nowMs);
+    const mapRun = await lockMapRun(tx, id);
+    if (!mapRun) throw new Error(`The Map Run ${id} is missing`);
+    await markSome(tx, mapRun);
+    const redriven = { redriveCount: mapRun.redriveCount + 1, redriveMs: nowMs, stopMs: undefined, failure: undefined };
+    await updateMapRun(tx, { ...mapRun, ...opened, ...redriven });
   }
   await wakeMapRun(context, tx, id);
-}
-
-async function reopen(tx: Tx, id: string, token: string, nowMs: number): Promise<void> {
-  const mapRun = await lockMapRun(tx, id);
-  if (!mapRun) throw new Error(`The Map Run ${id} is missing`);
-  await markSome(tx, mapRun);
-  const redriven = { redriveCount: mapRun.redriveCount + 1, redriveMs: nowMs, resultsWritten: false };
-  await updateMapRun(tx, { ...mapRun, ...redriven, token, status: "RUNNING", stopMs: undefined, failure: undefined });
 }
 
 /** Marks the next slice of a locked run's unsuccessful children for redrive. */
@@ -62,11 +46,8 @@ export async function markSome(tx: Tx, mapRun: MapRun): Promise<void> {
   }
 }
 
-export async function countClosedChild(
-  context: Context,
-  tx: Tx,
-  { listId, itemCount, status, eventCount }: Execution,
-): Promise<void> {
+export async function countClosedChild(context: Context, tx: Tx, child: Execution): Promise<void> {
+  const { listId, itemCount, status, eventCount } = child;
   const mapRun = await lockMapRun(tx, listId);
   if (!mapRun) return;
   recount(mapRun, itemCount, "RUNNING", status);

@@ -33,7 +33,7 @@ export async function prepareInputs(pass: Pass): Promise<void> {
     throw new BareError(RUNTIME_ERROR, `Error contacting AWS Service. | Message from Service: ${denial.message}`);
 
   const { input } = source;
-  const scope = new FixedScope(context.evaluator, source.context, source.variables);
+  const scope = new FixedScope(context.evaluator, source);
   const destination = await distribution.writer?.parameters?.(input, scope);
   const { reader } = distribution;
   const items = reader
@@ -54,11 +54,9 @@ export async function prepareInputs(pass: Pass): Promise<void> {
   await change(pass, async (tx, current) => {
     await job.check(tx);
     await insertInputs(tx, rows);
-    Object.assign(current, {
-      prepared: true,
-      destination,
-      children: { PENDING: children },
-      items: { PENDING: itemTotal },
-    });
+    current.prepared = true;
+    current.destination = destination;
+    current.children = { PENDING: children };
+    current.items = { PENDING: itemTotal };
   });
 }

@@ -105,11 +105,8 @@ async function gather(pass: Pick<Pass, "context" | "mapRun">, writer: ResultWrit
   return { output: asLines ? outputs.join("\n") : outputs, isLarge: size > MAX_PAYLOAD_BYTES };
 }
 
-async function writeResults(
-  pass: Pass,
-  { transformation, outputType }: ResultWriter,
-  destination: Json,
-): Promise<Json> {
+async function writeResults(pass: Pass, writer: ResultWriter, destination: Json): Promise<Json> {
+  const { transformation, outputType } = writer;
   const { context, mapRun, revision } = pass;
   const Bucket = toText(member(destination, "Bucket") ?? "");
   const prefix = toText(member(destination, "Prefix") ?? "").replace(/\/$/, "");

@@ -10,16 +10,7 @@ import { isVersion, machineArn, readArn } from "../requests/arns.ts";
 import { DESCRIPTION, readPaging } from "../requests/checks.ts";
 import { invalid } from "../requests/errors.ts";
 import { requireMachine } from "../requests/lookups.ts";
-import {
-  type Alias,
-  deleteAlias,
-  findAlias,
-  findMachine,
-  findVersion,
-  listAliases,
-  lockMachine,
-  putAlias,
-} from "../store/machines.ts";
+import * as store from "../store/machines.ts";
 
 const MAX_ALIASES = 100;
 // biome-ignore lint/complexity/noUselessEscapeInRegex: the error message quotes AWS's spelling of the pattern
@@ -39,7 +30,7 @@ function readAliasArn(arn: string, region: string): { machineName: string; name:
   return { machineName, name };
 }
 
-function readRouting(routing: RoutingInput, region: string): { machineName: string; routes: Alias["routes"] } {
+function readRouting(routing: RoutingInput, region: string): { machineName: string; routes: store.Alias["routes"] } {
   const shown = routing.map(
     (one) => `RoutingConfigurationListItem(stateMachineVersionArn=${one.stateMachineVersionArn}, weight=${one.weight})`,
   );
@@ -65,9 +56,9 @@ function readRouting(routing: RoutingInput, region: string): { machineName: stri
   };
 }
 
-async function save(tx: Tx, machineId: string, alias: Alias): Promise<void> {
-  for (const { version } of alias.routes) if (!(await findVersion(tx, machineId, version))) throw notFound();
-  await putAlias(tx, machineId, alias);
+async function save(tx: Tx, machineId: string, alias: store.Alias): Promise<void> {
+  for (const { version } of alias.routes) if (!(await store.findVersion(tx, machineId, version))) throw notFound();
+  await store.putAlias(tx, machineId, alias);
 }
 
 export const createStateMachineAlias: Serves<"CreateStateMachineAlias"> = ({ db, clock }, input, call) => {
@@ -78,9 +69,9 @@ export const createStateMachineAlias: Serves<"CreateStateMachineAlias"> = ({ db,
   ]);
   const { machineName, routes } = readRouting(input.routingConfiguration, call.region);
   return db.transact(async (tx) => {
-    const machine = await lockMachine(tx, call.region, machineName);
+    const machine = await store.lockMachine(tx, call.region, machineName);
     if (!machine) throw notFound();
-    const aliases = await listAliases(tx, machine.id);
+    const aliases = await store.listAliases(tx, machine.id);
     let alias = aliases.find((one) => one.name === name);
     if (!alias) {
       if (aliases.length >= MAX_ALIASES)
@@ -110,8 +101,8 @@ export const updateStateMachineAlias: Serves<"UpdateStateMachineAlias"> = ({ db,
   if (routing && routing.machineName !== machineName)
     throw invalid("Routing configuration must contain versions of the alias's state machine.");
   return db.transact(async (tx) => {
-    const machine = await lockMachine(tx, call.region, machineName);
-    const alias = machine && (await findAlias(tx, machine.id, name));
+    const machine = await store.lockMachine(tx, call.region, machineName);
+    const alias = machine && (await store.findAlias(tx, machine.id, name));
     if (!machine || !alias) throw notFound();
     const updatedMs = clock.nowMs();
     await save(tx, machine.id, {
@@ -125,14 +116,11 @@ export const updateStateMachineAlias: Serves<"UpdateStateMachineAlias"> = ({ db,
   }, call.tx);
 };
 
-export const describeStateMachineAlias: Serves<"DescribeStateMachineAlias"> = async (
-  { db },
-  { stateMachineAliasArn },
-  { region, tx },
-) => {
+export const describeStateMachineAlias: Serves<"DescribeStateMachineAlias"> = async ({ db }, input, { region, tx }) => {
+  const { stateMachineAliasArn } = input;
   const { machineName, name } = readAliasArn(stateMachineAliasArn, region);
-  const machine = await findMachine(tx ?? db, region, machineName);
-  const alias = machine && (await findAlias(tx ?? db, machine.id, name));
+  const machine = await store.findMachine(tx ?? db, region, machineName);
+  const alias = machine && (await store.findAlias(tx ?? db, machine.id, name));
   if (!alias) throw notFound();
   return {
     stateMachineAliasArn,
@@ -147,15 +135,12 @@ export const describeStateMachineAlias: Serves<"DescribeStateMachineAlias"> = as
   };
 };
 
-export const deleteStateMachineAlias: Serves<"DeleteStateMachineAlias"> = async (
-  { db, routings },
-  { stateMachineAliasArn },
-  call,
-) => {
+export const deleteStateMachineAlias: Serves<"DeleteStateMachineAlias"> = async ({ db, routings }, input, call) => {
+  const { stateMachineAliasArn } = input;
   const { machineName, name } = readAliasArn(stateMachineAliasArn, call.region);
   await db.transact(async (tx) => {
-    const machine = await lockMachine(tx, call.region, machineName);
-    if (machine) await deleteAlias(tx, machine.id, name);
+    const machine = await store.lockMachine(tx, call.region, machineName);
+    if (machine) await store.deleteAlias(tx, machine.id, name);
     routings.invalidate(tx, stateMachineAliasArn);
   }, call.tx);
 };
@@ -163,7 +148,7 @@ export const deleteStateMachineAlias: Serves<"DeleteStateMachineAlias"> = async 
 export const listStateMachineAliases: Serves<"ListStateMachineAliases"> = async ({ db }, input, { region, tx }) => {
   const { size, key } = readPaging<[number, string]>(input, [0, ""]);
   const { machine, qualifier } = await requireMachine(tx ?? db, input.stateMachineArn, region);
-  const aliases = (await listAliases(tx ?? db, machine.id))
+  const aliases = (await store.listAliases(tx ?? db, machine.id))
     .filter(({ createdMs, name }) => createdMs > key[0] || (createdMs === key[0] && name > key[1]))
     .filter(({ routes }) => qualifier === undefined || routes.some(({ version }) => String(version) === qualifier));
   const { items, nextToken } = toPage(aliases, size, ({ createdMs, name }) => [createdMs, name]);

@@ -13,14 +13,7 @@ import { checkName, machineArn } from "../requests/arns.ts";
 import { acceptEncryption, addTags, checkRole, TYPE } from "../requests/checks.ts";
 import { lockUnqualified, requireRevision } from "../requests/lookups.ts";
 import { RETENTION_MS } from "../store/execution-rows.ts";
-import {
-  findVersion,
-  lockMachine,
-  type MachineRow,
-  putRevision,
-  type Settings,
-  sameSettings,
-} from "../store/machines.ts";
+import * as store from "../store/machines.ts";
 
 export const createStateMachine: Serves<"CreateStateMachine"> = async (context, input, call) => {
   const { name, definition, roleArn, type = "STANDARD", versionDescription } = input;
@@ -30,7 +23,7 @@ export const createStateMachine: Serves<"CreateStateMachine"> = async (context, 
   checkRole(roleArn);
   checkPublishing(input);
   const variableReferences = await acceptDefinition(context, definition, type);
-  const settings: Settings = {
+  const settings: store.Settings = {
     definition,
     roleArn,
     tracingConfiguration: { enabled: input.tracingConfiguration?.enabled ?? false },
@@ -40,11 +33,11 @@ export const createStateMachine: Serves<"CreateStateMachine"> = async (context, 
   const stateMachineArn = machineArn(region, name);
 
   return context.db.transact(async (tx) => {
-    const existing = await lockMachine(tx, region, name);
+    const existing = await store.lockMachine(tx, region, name);
     if (existing) return createAgain(tx, existing, input, settings);
 
     const createdMs = context.clock.nowMs();
-    await putRevision(tx, {
+    await store.putRevision(tx, {
       id: randomUUID(),
       machineId: randomUUID(),
       region,
@@ -62,27 +55,27 @@ export const createStateMachine: Serves<"CreateStateMachine"> = async (context, 
     const version = input.publish
       ? await publish(context, tx, await lockUnqualified(tx, stateMachineArn, region), versionDescription)
       : undefined;
-    return {
-      stateMachineArn,
-      creationDate: new Date(createdMs),
-      stateMachineVersionArn: version?.stateMachineVersionArn,
-    };
+    return { ...version, stateMachineArn, creationDate: new Date(createdMs) };
   }, call.tx);
 };
 
 /** A repeated request gets the first one's reply. As on AWS, its role and tags may differ, and are ignored. */
 async function createAgain(
   tx: Tx,
-  existing: MachineRow,
+  existing: store.MachineRow,
   { type = "STANDARD", publish: publishes, versionDescription }: Input<Api.CreateStateMachineInput>,
-  settings: Settings,
+  settings: store.Settings,
 ): Promise<Api.CreateStateMachineOutput> {
   const { id, region, name } = existing;
   const stateMachineArn = machineArn(region, name);
   const current = (await requireRevision(tx, existing.revision_id)).settings;
-  const first = publishes ? await findVersion(tx, id, 1) : undefined;
+  const first = publishes ? await store.findVersion(tx, id, 1) : undefined;
   const publishesAlike = !publishes || (first !== undefined && first.description === versionDescription);
-  if (existing.type !== type || !publishesAlike || !sameSettings(current, { ...settings, roleArn: current.roleArn })) {
+  if (
+    existing.type !== type ||
+    !publishesAlike ||
+    !store.sameSettings(current, { ...settings, roleArn: current.roleArn })
+  ) {
     throw new AwsError("StateMachineAlreadyExists", `State Machine Already Exists: '${stateMachineArn}'`);
   }
   return {

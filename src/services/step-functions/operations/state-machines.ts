@@ -26,11 +26,8 @@ export const describeStateMachine: Serves<"DescribeStateMachine"> = async (conte
   };
 };
 
-export const deleteStateMachine: Serves<"DeleteStateMachine"> = async (
-  { db, jobs, clock, routings },
-  { stateMachineArn },
-  call,
-) => {
+export const deleteStateMachine: Serves<"DeleteStateMachine"> = async ({ db, jobs, clock, routings }, input, call) => {
+  const { stateMachineArn } = input;
   const { name, label, rest } = readArn(stateMachineArn, "stateMachineArn", call.region, "stateMachine");
   if (label !== undefined || rest.length > 0)
     throw invalid("The ARN must be that of a state machine, without a version, an alias or a label.");

@@ -1,12 +1,10 @@
 // Reads the members of one array or object in a JSON file, without holding more of the file than one of them.
-import { type Json, parseUntrusted } from "../../language/json.ts";
+
+import type { MapItem } from "../../interpreter/items.ts";
+import { parseUntrusted } from "../../language/json.ts";
 import { type Chunks, checkItemLength } from "./text.ts";
 
-export interface JsonMember {
-  /** Absent in an array. */
-  Key?: string;
-  Value: Json;
-}
+type JsonMember = Omit<MapItem, "Source">;
 
 const NOT_ITERABLE = "Attempting to map over non-iterable node.";
 
