@@ -41,7 +41,6 @@ export async function serveAwsRequest(core: Core, exchange: Exchange, checkAcces
     if (lacksSignature && !api.unsignedOperations?.includes(operation.name)) throw missingSignature();
     const output = ((await perform(core, api, operation.name, input, call)) ?? {}) as Fields;
     const reply = addressed.protocol.reply(api, operation, output, call.requestId);
-    if (!exchange.turn.over) await exchange.turn.end;
     const streaming = exchange.send(reply);
     if (streaming) await streaming;
   } catch (error) {

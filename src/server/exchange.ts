@@ -19,7 +19,6 @@ import {
 } from "../wire/signature.ts";
 import { gunzipBody, readBody, streamBody } from "./body.ts";
 import { type Capacity, Share, unavailable } from "./capacity.ts";
-import type { Turn } from "./turn.ts";
 
 /** One request and its reply. */
 export class Exchange implements StreamedExchange {
@@ -32,20 +31,17 @@ export class Exchange implements StreamedExchange {
   readonly query: string;
   readonly scope: Scope | undefined;
   readonly call: Call;
-  /** The turn of the event loop in which the request arrived. */
-  readonly turn: Turn;
   readonly #core: Core;
   readonly #capacity: Capacity;
   readonly #share: Share;
   #body: Promise<Buffer> | undefined;
   #hangUp: AbortSignal | undefined;
 
-  constructor(core: Core, capacity: Capacity, turn: Turn, request: IncomingMessage, response: ServerResponse) {
+  constructor(core: Core, capacity: Capacity, request: IncomingMessage, response: ServerResponse) {
     const { headers, url = "/" } = request;
     const mark = url.indexOf("?");
     this.#core = core;
     this.#capacity = capacity;
-    this.turn = turn;
     this.request = request;
     this.response = response;
     this.headers = headers;
@@ -104,7 +100,7 @@ export class Exchange implements StreamedExchange {
     if (typeof body === "string" || body instanceof Uint8Array) {
       // The reply to a HEAD states the length of what a GET would bring.
       if (status !== 204 && status !== 304) headers["content-length"] ??= Buffer.byteLength(body);
-      response.writeHead(status, headers).end(body);
+      response.cork();response.writeHead(status, headers).write(body);response.uncork();response.end();
       return undefined;
     }
     response.writeHead(status, headers).flushHeaders();

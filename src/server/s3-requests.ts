@@ -40,7 +40,6 @@ export async function serveS3Request(core: Core, exchange: Exchange, admit: () =
   try {
     const visit = admit();
     const reply = await (await core.registry.port("s3")).serve(exchange, visit);
-    if (!exchange.turn.over) await exchange.turn.end;
     await exchange.send(reply);
   } catch (error) {
     const refusal = exchange.refusalFor(error);
