@@ -4,7 +4,7 @@ import type { Message } from "@aws-sdk/client-sqs";
 import { ACCOUNT_ID } from "../../core/aws/arn.ts";
 import { headerOf } from "../../core/trace/trace.ts";
 import { attributesMd5 } from "./message-content.ts";
-import { type Extras, type MessageRow, unpackAttributes } from "./messages/rows.ts";
+import { type Extras, type MessageRow, readExtras, traceOf, unpackAttributes } from "./messages/rows.ts";
 
 /** The names of the attributes that a caller asked for. */
 export interface Selection {
@@ -14,12 +14,7 @@ export interface Selection {
 
 export const EVERYTHING: Selection = { system: ["All"], custom: ["All"] };
 
-export function viewMessage(
-  row: MessageRow,
-  extras: Extras,
-  { system, custom }: Selection,
-  receiptHandle?: string,
-): Message {
+export function viewMessage(row: MessageRow, { system, custom }: Selection, receiptHandle?: string): Message {
   const message: Message = {
     MessageId: row.message_id,
     ReceiptHandle: receiptHandle,
@@ -27,6 +22,7 @@ export function viewMessage(
     Body: row.body,
   };
   if (system.length === 0 && custom.length === 0) return message;
+  const extras = readExtras(row);
   const all = system.includes("All");
   const shown = systemAttributes(row, extras).filter(([name, value]) => value && (all || system.includes(name)));
   if (shown.length > 0) message.Attributes = Object.fromEntries(shown);
@@ -48,7 +44,7 @@ function systemAttributes(row: MessageRow, extras: Extras): [name: string, value
     ["MessageGroupId", row.group_id ?? undefined],
     ["MessageDeduplicationId", extras.deduplicationId],
     ["SequenceNumber", extras.sequenceNumber],
-    ["AWSTraceHeader", headerOf(extras.trace)],
+    ["AWSTraceHeader", headerOf(traceOf(row))],
     ["DeadLetterQueueSourceArn", extras.deadLetterSourceArn],
   ];
 }

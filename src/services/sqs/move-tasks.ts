@@ -13,7 +13,7 @@ import { pickFairly } from "./messages/fairness.ts";
 import { lockIfFifo, pickInOrder } from "./messages/fifo.ts";
 import { QueueWork, type SqsParts } from "./messages/queue-work.ts";
 import { removeRows } from "./messages/remove.ts";
-import { type MessageContent, type MessageRow, readExtras, withExtras } from "./messages/rows.ts";
+import { type MessageContent, type MessageRow, readExtras, traceOf, withExtras } from "./messages/rows.ts";
 import { addMoved } from "./messages/send.ts";
 import type { Queue } from "./queue.ts";
 
@@ -112,7 +112,7 @@ async function moveSlice(work: QueueWork, source: Queue, task: MoveTask): Promis
         ? `${resourceNameOf(arn)} does not exist.`
         : "The message came from no queue: name a destination.";
       const step = { action: "redrive", resource: source.arn, ids: [row.message_id] };
-      work.core.tracer.note(readExtras(row).trace, { ...step, outcome: "failed", error: failure, reason }, work.tx);
+      work.core.tracer.note(traceOf(row), { ...step, outcome: "failed", error: failure, reason }, work.tx);
       break;
     }
     if (!byTarget.get(target.arn)?.rows.push(row)) byTarget.set(target.arn, { target, rows: [row] });
@@ -131,6 +131,6 @@ async function moveSlice(work: QueueWork, source: Queue, task: MoveTask): Promis
 function asNew({ core, tx, nowMs }: QueueWork, row: MessageRow, source: Queue, target: Queue): MessageContent {
   const message = { ...row, message_id: randomUUID(), sent_ms: nowMs, receive_count: 0 };
   const step = { action: `redrive from ${resourceNameOf(source.arn)}`, resource: target.arn };
-  const trace = core.tracer.note(readExtras(row).trace, { ...step, outcome: "ok", ids: [message.message_id] }, tx);
-  return withExtras(message, { trace, deadLetterSourceArn: undefined });
+  const trace = core.tracer.note(traceOf(row), { ...step, outcome: "ok", ids: [message.message_id] }, tx);
+  return withExtras({ ...message, trace }, { deadLetterSourceArn: undefined });
 }

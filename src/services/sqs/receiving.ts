@@ -8,7 +8,7 @@ import { type MessageAttributes, messageBytes } from "./message-content.ts";
 import { type Selection, viewMessage } from "./message-view.ts";
 import { completeDrafts } from "./messages/drafts.ts";
 import type { Received, ReceiveRequest } from "./messages/receive.ts";
-import { readExtras } from "./messages/rows.ts";
+import { traceOf } from "./messages/rows.ts";
 import type { TracedMessage } from "./port.ts";
 import { formatHandle } from "./receipt-handle.ts";
 
@@ -34,10 +34,9 @@ export async function handOver(
   await completeDrafts(core.registry, rows, tx);
   let bytes = 0;
   const messages = rows.map((row) => {
-    const extras = readExtras(row);
-    const message = viewMessage(row, extras, selection, formatHandle(queue, row, receivedMs));
+    const message = viewMessage(row, selection, formatHandle(queue, row, receivedMs));
     bytes += messageBytes(row.body, message.MessageAttributes as MessageAttributes | undefined);
-    return { message, trace: extras.trace };
+    return { message, trace: traceOf(row) };
   });
   const count = (): void => {
     const grouped = rows.some((row) => row.group_id !== null);

@@ -1,4 +1,6 @@
+import { bulkUpdate } from "../../core/database/bulk.ts";
 import type { Migration } from "../../core/database/migrations.ts";
+import type { Tx } from "../../core/database/types.ts";
 
 export const migrations: Migration[] = [
   [
@@ -83,4 +85,21 @@ export const migrations: Migration[] = [
   [
     `UPDATE sqs_messages SET extras = replace(extras, '"traceHeader":', '"trace":') WHERE extras LIKE '%"traceHeader":%'`,
   ],
+  ["ALTER TABLE sqs_messages ADD COLUMN trace TEXT", copyTraces],
 ];
+
+/** Not in SQL, as PostgreSQL's JSON functions refuse text with a NUL. */
+async function copyTraces(tx: Tx): Promise<void> {
+  const select = `SELECT id, extras FROM sqs_messages WHERE id > ? AND extras LIKE '%"trace":%' ORDER BY id LIMIT 100`;
+  const update = bulkUpdate<{ id: number; trace: string | null }>("sqs_messages", { id: "INTEGER", trace: "TEXT" }, [
+    "id",
+  ]);
+  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
+    const rows: { id: number; extras: string }[] = await tx.all(select, afterId);
+    await tx.runBulk(
+      update,
+      rows.map(({ id, extras }) => ({ id, trace: JSON.parse(extras).trace ?? null })),
+    );
+    afterId = rows.at(-1)?.id;
+  }
+}

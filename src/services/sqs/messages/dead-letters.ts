@@ -6,7 +6,7 @@ import type { Queue } from "../queue.ts";
 import { DRAFT_MD5 } from "./drafts.ts";
 import type { QueueWork } from "./queue-work.ts";
 import { removeRows } from "./remove.ts";
-import { type MessageContent, type MessageRow, readExtras, withExtras } from "./rows.ts";
+import { type MessageContent, type MessageRow, traceOf, withExtras } from "./rows.ts";
 import { addMoved } from "./send.ts";
 
 /** What one transaction moves. Each message counts as its body and a fixed part, which bounds their number too. */
@@ -29,7 +29,7 @@ export async function deadLetterQueueFor(
   const reason = `The dead-letter queue, ${resourceNameOf(arn)}, does not exist, so the message stays.`;
   for (const row of rows) {
     const end = { outcome: "retried", error: "QueueDoesNotExist", reason } as const;
-    work.core.tracer.note(readExtras(row).trace, { ...stepOf(queue, row), ...end }, work.tx);
+    work.core.tracer.note(traceOf(row), { ...stepOf(queue, row), ...end }, work.tx);
   }
   return undefined;
 }
@@ -48,13 +48,13 @@ export async function moveToDeadLetters(
     const times = row.receive_count === 1 ? "once" : `${row.receive_count} times`;
     const reason = `The message was received ${times} and not deleted. It went to ${resourceNameOf(target.arn)}.`;
     const end = { outcome: "failed", error: "DeadLettered", reason, ids: [row.message_id] } as const;
-    const trace = work.core.tracer.note(readExtras(row).trace, { ...stepOf(queue, row), ...end }, work.tx);
-    const extras = { trace, deadLetterSourceArn: queue.arn };
+    const trace = work.core.tracer.note(traceOf(row), { ...stepOf(queue, row), ...end }, work.tx);
+    const extras = { deadLetterSourceArn: queue.arn };
     // As on AWS, a FIFO message starts its retention again, and its own id becomes its deduplication id.
     letters.push(
       queue.fifo
-        ? withExtras({ ...row, sent_ms: work.nowMs }, { ...extras, deduplicationId: row.message_id })
-        : withExtras(row, extras),
+        ? withExtras({ ...row, trace, sent_ms: work.nowMs }, { ...extras, deduplicationId: row.message_id })
+        : withExtras({ ...row, trace }, extras),
     );
   }
   if (letters.length === 0) return;

@@ -6,7 +6,7 @@ import { EVERYTHING, viewMessage } from "../message-view.ts";
 import type { PeekedMessage } from "../port.ts";
 import type { Queue } from "../queue.ts";
 import { completeDrafts } from "./drafts.ts";
-import { DELAYED, idsOf, MESSAGE_COLUMNS, type MessageRow, readExtras } from "./rows.ts";
+import { DELAYED, idsOf, MESSAGE_COLUMNS, type MessageRow, traceOf } from "./rows.ts";
 
 // Each lane reads on from a position in its index, so a page costs the same anywhere in a backlog. Only the keys of
 // hidden messages are sorted anew.
@@ -39,8 +39,7 @@ export async function peekMessages(
   const last = page.at(-1);
   return {
     items: rows.map((row) => {
-      const extras = readExtras(row);
-      const traced = { message: viewMessage(row, extras, EVERYTHING), trace: extras.trace };
+      const traced = { message: viewMessage(row, EVERYTHING), trace: traceOf(row) };
       if (row.visible_ms <= nowMs) return { ...traced, state: "visible" };
       return { ...traced, state: row.state === DELAYED ? "delayed" : "in-flight", visibleAtMs: row.visible_ms };
     }),

@@ -19,7 +19,8 @@ export const OPEN_LANE = 0;
 export const TENANT_LANE = 1;
 export const BEHIND_LANE = 2;
 
-export const MESSAGE_COLUMNS = "id, sent_ms, receive_count, first_received_ms, group_id, message_id, md5, extras, body";
+export const MESSAGE_COLUMNS =
+  "id, sent_ms, receive_count, first_received_ms, group_id, message_id, md5, extras, body, trace";
 
 /** What a message takes along when it moves to another queue. */
 export interface MessageContent {
@@ -33,6 +34,7 @@ export interface MessageContent {
   /** `Extras` as JSON. */
   extras: string | null;
   body: string;
+  trace: Trace | null;
 }
 
 export interface MessageRow extends MessageContent {
@@ -41,11 +43,10 @@ export interface MessageRow extends MessageContent {
   state?: State;
 }
 
-/** What no query looks at. It shares one column, as each column costs time on every read and write. */
+/** What most messages lack and no query looks at. It shares one column, as each column costs time on every read and write. */
 export interface Extras {
   /** Binary values are in base64. */
   attributes?: [name: string, dataType: string, value: string][] | undefined;
-  trace?: Trace | undefined;
   /** Only of a role's message. */
   senderId?: string | undefined;
   deduplicationId?: string | undefined;
@@ -55,6 +56,10 @@ export interface Extras {
 
 export function readExtras({ extras }: MessageContent): Extras {
   return extras === null ? {} : (JSON.parse(extras) as Extras);
+}
+
+export function traceOf({ trace }: MessageContent): Trace | undefined {
+  return trace ?? undefined;
 }
 
 export function withExtras<Message extends MessageContent>(message: Message, changes: Extras): Message {

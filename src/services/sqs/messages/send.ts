@@ -3,7 +3,6 @@ import { actsAsRole } from "../../../core/calls/call.ts";
 import { bulkInsert } from "../../../core/database/bulk.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
-import type { Trace } from "../../../core/trace/trace.ts";
 import { checkRange, invalidParameter, invalidValue, missingParameter, orRefusal } from "../errors.ts";
 import { checkAttributes, checkBody, checkToken, messageBytes } from "../message-content.ts";
 import type { QueueDelivery } from "../port.ts";
@@ -21,6 +20,7 @@ import {
   packAttributes,
   type State,
   TENANT_LANE,
+  traceOf,
   VISIBLE,
   withExtras,
 } from "./rows.ts";
@@ -61,7 +61,6 @@ export interface Accepted {
   sent: Sent;
   bytes: number;
   deduplicationId: string | undefined;
-  trace: Trace | undefined;
 }
 
 const INSERT = bulkInsert<NewRow>("sqs_messages", {
@@ -77,6 +76,7 @@ const INSERT = bulkInsert<NewRow>("sqs_messages", {
   md5: "TEXT",
   extras: "TEXT",
   body: "TEXT",
+  trace: "TEXT",
 });
 
 /** The messages of all standard queues share one insert. */
@@ -170,7 +170,7 @@ function accept(work: QueueWork, queue: Queue, message: Outgoing, via: SendReque
     throw invalidValue("MessageDeduplicationId", message.deduplicationId, WRONG_QUEUE_TYPE);
   }
   const deduplicationId = queue.fifo ? (message.deduplicationId ?? hash("sha256", body)) : undefined;
-  const { trace } = caller;
+  const extras = { attributes: attributes && packAttributes(attributes), senderId, deduplicationId };
   const content: MessageContent = {
     sent_ms: work.nowMs,
     receive_count: 0,
@@ -178,12 +178,13 @@ function accept(work: QueueWork, queue: Queue, message: Outgoing, via: SendReque
     group_id: message.groupId ?? null,
     message_id: randomUUID(),
     md5: draftBytes ? DRAFT_MD5 : hash("md5", body),
-    extras: JSON.stringify({ attributes: attributes && packAttributes(attributes), trace, senderId, deduplicationId }),
+    extras: attributes || senderId || deduplicationId ? JSON.stringify(extras) : null,
     body,
+    trace: caller.trace ?? null,
   };
   const delayMs = queue.fifo || delaySeconds === undefined ? queue.delayMs : delaySeconds * SECOND_MS;
   const sent = { messageId: content.message_id, md5: content.md5 };
-  return { row: place(work, queue, content, delayMs), sent, bytes, deduplicationId, trace };
+  return { row: place(work, queue, content, delayMs), sent, bytes, deduplicationId };
 }
 
 function checkFifoIds(queue: Queue, { groupId, deduplicationId }: Outgoing, via: SendRequest["via"]): void {
@@ -213,6 +214,7 @@ function place({ nowMs }: QueueWork, queue: Queue, message: MessageContent, dela
     md5: message.md5,
     extras: message.extras,
     body: message.body,
+    trace: message.trace,
   };
 }
 
@@ -224,11 +226,11 @@ async function sendInOrder(work: QueueWork, queue: Queue, accepted: Accepted[]):
   const rows = messages.map(({ row }) => row);
   const sequenceNumbers = await insertInOrder(work, queue, rows);
   for (const [index, { sent }] of messages.entries()) sent.sequenceNumber = sequenceNumbers[index];
-  for (const [{ sent, trace, deduplicationId }, first] of duplicates) {
+  for (const [{ sent, row, deduplicationId }, first] of duplicates) {
     Object.assign(sent, first, { md5: sent.md5 });
     const reason = `Message ${first.messageId} had the deduplication ID ${deduplicationId} less than 5 minutes ago.`;
     const step = { action: "deduplicate", resource: queue.arn };
-    work.core.tracer.note(trace, { ...step, outcome: "skipped", error: "Deduplicated", reason }, work.tx);
+    work.core.tracer.note(traceOf(row), { ...step, outcome: "skipped", error: "Deduplicated", reason }, work.tx);
   }
   const memos = [...fresh].map(([key, { sent }]): [string, Sent] => [key, sent]);
   await writeMemos(work, queue, memos);

@@ -13,7 +13,7 @@ import { oldestVisibleMs } from "./depth.ts";
 import { lockIfFifo, MEMO_MS } from "./fifo.ts";
 import { QUEUE_CHANGED, QueueWork, type SqsParts, SWEEP, SWEEP_TRUSTED_MS } from "./queue-work.ts";
 import { removeRows } from "./remove.ts";
-import { type MessageRow, readExtras } from "./rows.ts";
+import { type MessageRow, traceOf } from "./rows.ts";
 
 /** Empties the store of a queue that was purged or deleted. */
 export const DISCARD: JobKind<{ storeId: number; lastRunMs: number }> = "sqs.discard";
@@ -24,7 +24,7 @@ const STRAGGLERS_MS = 10 * MINUTE_MS;
 const DELETE_SLICE = 250;
 
 const EXPIRED = ["state = 0 AND lane IN (0, 1, 2)", "state <> 0"].map(
-  (among) => `SELECT id, state, group_id, message_id, receive_count, extras, octet_length(body) AS bytes
+  (among) => `SELECT id, state, group_id, message_id, receive_count, trace, octet_length(body) AS bytes
     FROM sqs_messages WHERE store_id = ? AND ${among} AND sent_ms <= ? LIMIT ${DELETE_SLICE} FOR UPDATE SKIP LOCKED`,
 );
 const DISCARDED = ["state = 0", "state <> 0"].map(
@@ -80,7 +80,7 @@ function noteExpiry({ core, tx }: QueueWork, queue: Queue, row: MessageRow): voi
   const fate = row.receive_count === 0 ? "received" : "deleted";
   const reason = `Nobody ${fate} the message within the queue's MessageRetentionPeriod of ${queue.retentionMs / SECOND_MS} seconds.`;
   const step = { action: "expire", resource: queue.arn, ids: [row.message_id] };
-  core.tracer.note(readExtras(row).trace, { ...step, outcome: "failed", error: "Expired", reason }, tx);
+  core.tracer.note(traceOf(row), { ...step, outcome: "failed", error: "Expired", reason }, tx);
 }
 
 /** Call it in the transaction that takes the store from its queue. */
