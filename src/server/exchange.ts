@@ -100,7 +100,10 @@ export class Exchange implements StreamedExchange {
     if (typeof body === "string" || body instanceof Uint8Array) {
       // The reply to a HEAD states the length of what a GET would bring.
       if (status !== 204 && status !== 304) headers["content-length"] ??= Buffer.byteLength(body);
-      response.cork();response.writeHead(status, headers).write(body);response.uncork();response.end();
+      response.cork();
+      response.writeHead(status, headers).write(body);
+      response.uncork();
+      response.end();
       return undefined;
     }
     response.writeHead(status, headers).flushHeaders();

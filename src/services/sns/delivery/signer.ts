@@ -1,4 +1,4 @@
-import { createHash, createPrivateKey, createPublicKey, generateKeyPair, type KeyObject, sign } from "node:crypto";
+import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign } from "node:crypto";
 import { promisify } from "node:util";
 import { LRUCache } from "lru-cache";
 import type { Tx } from "../../../core/database/types.ts";
@@ -8,6 +8,7 @@ import { initSetting, readSetting } from "../../../core/settings.ts";
 import { DAY_MS } from "../../../core/time/clock.ts";
 import { CERTIFICATE_PATH } from "../routes.ts";
 
+const loadSigningKey = lazyImport(() => import("./signing-key.ts"));
 const loadSelfSigned = lazyImport(() => import("selfsigned"));
 
 const KEY_BITS = 2048;
@@ -101,7 +102,7 @@ export class Signer {
 }
 
 async function generateKey(): Promise<string> {
-  return privatePem((await promisify(generateKeyPair)("rsa", { modulusLength: KEY_BITS })).privateKey);
+  return privatePem(await (await loadSigningKey()).generateSigningKey(KEY_BITS));
 }
 
 function privatePem(key: KeyObject): string {
