@@ -69,7 +69,7 @@ export class Meter {
     const source = { region, namespace, dimensionSets: dimensions.map(dimensionsKey) };
     let bucket: Bucket | undefined;
     const bucketAt = (atMs: number): Bucket => {
-      const startMs = atMs - (atMs % MINUTE_MS);
+      const startMs = Math.floor(atMs / MINUTE_MS) * MINUTE_MS;
       if (!bucket || bucket.flushed || bucket.startMs !== startMs) bucket = this.#bucket(source, startMs, atMs);
       return bucket;
     };
