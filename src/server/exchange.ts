@@ -100,10 +100,7 @@ export class Exchange implements StreamedExchange {
     if (typeof body === "string" || body instanceof Uint8Array) {
       // The reply to a HEAD states the length of what a GET would bring.
       if (status !== 204 && status !== 304) headers["content-length"] ??= Buffer.byteLength(body);
-      response.cork();
-      response.writeHead(status, headers).write(body);
-      response.uncork();
-      response.end();
+      endWith(response.writeHead(status, headers), body);
       return undefined;
     }
     response.writeHead(status, headers).flushHeaders();
@@ -147,4 +144,14 @@ export class Exchange implements StreamedExchange {
     else response.once("close", () => response.writableEnded || controller.abort());
     return controller.signal;
   }
+}
+
+/** `end(text)` alone adds an empty piece, and Node's way of writing two costs a light call a twentieth of its time. */
+function endWith(response: ServerResponse, body: string | Uint8Array): void {
+  if (body.length > 0) {
+    response.cork();
+    response.write(body);
+    response.uncork();
+  }
+  response.end();
 }
