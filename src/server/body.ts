@@ -17,6 +17,11 @@ function cutOff(): AwsError {
   return malformed("The request was cut off.");
 }
 
+/** On HTTP/2, a request that the client cancels ends like any other. In a connection's first packet, it is not even aborted. */
+function isCancelled(request: IncomingMessage): boolean {
+  return request.aborted || (request.httpVersionMajor === 2 && request.socket.destroyed);
+}
+
 export function readBody(
   request: IncomingMessage,
   share: Share,
@@ -26,7 +31,7 @@ export function readBody(
   return new Promise((resolve, reject) => {
     const length = Number(request.headers["content-length"]);
     if (length > maxBytes) throw tooLarge(maxBytes, operation);
-    if (request.destroyed) throw cutOff();
+    if (request.destroyed || isCancelled(request)) throw cutOff();
     // A small body usually came with its head. Reading it by stream events would add a seventh to a light call's CPU time.
     if (length > 0 && request.readableLength === length && share.grow(length)) return resolve(request.read());
     let pieces: Buffer[] | undefined = [];
@@ -62,8 +67,7 @@ export async function* streamBody(request: IncomingMessage, share: Share, heldBy
   } catch {
     throw cutOff();
   }
-  // On HTTP/2, a stream that the client cancels ends like any other.
-  if (request.aborted) throw cutOff();
+  if (isCancelled(request)) throw cutOff();
 }
 
 export async function gunzipBody(body: Buffer, share: Share, maxBytes: number): Promise<Buffer> {
