@@ -35,11 +35,7 @@ function after({ execution, run }: Turn): Execution {
 
 /** Writes the turns' events to their histories and to their logs. */
 async function writeEvents(tx: Tx, turns: Turn[]): Promise<void> {
-  const standard = turns.filter(({ execution }) => execution.type === "STANDARD");
-  await appendHistory(
-    tx,
-    standard.map(({ execution, run }) => ({ executionId: execution.id, events: run.changes.events })),
-  );
+  await appendHistory(tx, turns);
   const streams = new Map<string, { revision: Revision; destination: LogDestination; entries: LogEvent[] }>();
   for (const { revision, run } of turns) {
     const entries = logEntries(revision, run.execution, run.changes.events);

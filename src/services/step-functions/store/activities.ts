@@ -21,13 +21,9 @@ export function listActivities(
 }
 
 /** Resolves to false if the name is taken. */
-export async function insertActivity(
-  tx: Tx,
-  region: string,
-  { name, created_ms, encryption }: ActivityRow,
-): Promise<boolean> {
+export async function insertActivity(tx: Tx, region: string, row: ActivityRow): Promise<boolean> {
   const sql = "INSERT INTO sfn_activities VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
-  return (await tx.run(sql, region, name, created_ms, encryption)) > 0;
+  return (await tx.run(sql, region, row.name, row.created_ms, row.encryption)) > 0;
 }
 
 export async function deleteActivity(tx: Tx, region: string, name: string): Promise<void> {

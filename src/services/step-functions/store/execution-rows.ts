@@ -35,35 +35,14 @@ export interface Execution extends Summary, Launch {
   root?: Frame;
 }
 
-export interface Row {
-  id: string;
-  machine_id: string;
-  name: string;
-  list_id: string;
-  revision_id: string;
-  status: Status;
-  start_ms: number;
-  sort_ms: number;
-  expires_ms: number | null;
-  turn: number;
-  event_count: number;
-  item_count: number;
-  redrive_count: number;
-  version_arn: string | null;
-  alias_arn: string | null;
-  details: string;
-  /** The output of a success, or the error and cause of anything else. */
-  result: string | null;
-  progress: string | null;
-  input: string;
-}
+export type Row = ReturnType<typeof toRow>;
 
 /** A name that a user gives cannot hold a slash, so a Map Run's children never collide with one. */
 export function storedName(name: string, label: string | undefined): string {
   return label === undefined ? name : `${label}/${name}`;
 }
 
-export function toRow(execution: Execution): Row {
+export function toRow(execution: Execution) {
   const { type, arn, name, traceHeader, trace, child, redrives, outcome, root, mocks } = execution;
   const succeeded = outcome?.status === "SUCCEEDED";
   return {
@@ -84,6 +63,7 @@ export function toRow(execution: Execution): Row {
     version_arn: execution.versionArn ?? null,
     alias_arn: execution.aliasArn ?? null,
     details: JSON.stringify({ type, arn, name, traceHeader, trace, child, redrives }),
+    /** The output of a success, or the error and cause of anything else. */
     result: succeeded ? outcome.output : outcome ? JSON.stringify(outcome) : null,
     progress: succeeded ? null : toJson({ root, mocks }),
     input: execution.input,
@@ -113,9 +93,6 @@ export function toExecution(row: Row): Execution {
   const { status, result, progress, input } = row;
   const outcome =
     status === "SUCCEEDED" ? { status, output: result } : result === null ? undefined : JSON.parse(result);
-  return Object.assign(
-    toSummary(row),
-    { input, outcome },
-    progress === null ? undefined : (parseJson(progress) as object),
-  );
+  const underWay = progress === null ? undefined : (parseJson(progress) as object);
+  return Object.assign(toSummary(row), { input, outcome }, underWay);
 }

@@ -2,6 +2,8 @@
 import { bulkInsert } from "../../../core/database/bulk.ts";
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import type { HistoryEvent } from "../interpreter/host.ts";
+import type { WorkflowRun } from "../interpreter/run.ts";
+import type { Summary } from "./execution-rows.ts";
 
 type StoredEvent = [previousId: number, timeMs: number, type: string, details?: HistoryEvent["details"]];
 
@@ -48,10 +50,11 @@ function decode({ last_id, events }: { last_id: number; events: string }): Histo
   });
 }
 
-export async function appendHistory(tx: Tx, chunks: { executionId: string; events: HistoryEvent[] }[]): Promise<void> {
-  const rows = chunks.flatMap(({ executionId, events }) => {
-    const last = events.at(-1);
-    return last ? { execution_id: executionId, last_id: last.id, events: encode(events) } : [];
+/** Only Standard executions have a history. */
+export async function appendHistory(tx: Tx, turns: { execution: Summary; run: WorkflowRun }[]): Promise<void> {
+  const rows = turns.flatMap(({ execution: { id, type }, run: { changes } }) => {
+    const last = type === "STANDARD" && changes.events.at(-1);
+    return last ? { execution_id: id, last_id: last.id, events: encode(changes.events) } : [];
   });
   await tx.runBulk(INSERT, rows);
 }

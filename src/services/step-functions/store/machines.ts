@@ -115,18 +115,10 @@ export async function listVersions(
   atMost: number,
   limit: number,
 ): Promise<Version[]> {
-  const rows = await reader.all<{ version: number; revision_id: string; created_ms: number; description: string }>(
-    "SELECT * FROM sfn_versions WHERE machine_id = ? AND version <= ? ORDER BY version DESC LIMIT ?",
-    machineId,
-    atMost,
-    limit,
-  );
-  return rows.map((row) => ({
-    version: row.version,
-    revisionId: row.revision_id,
-    createdMs: row.created_ms,
-    description: JSON.parse(row.description) ?? undefined,
-  }));
+  const sql = `SELECT version, revision_id AS "revisionId", created_ms AS "createdMs", description FROM sfn_versions
+    WHERE machine_id = ? AND version <= ? ORDER BY version DESC LIMIT ?`;
+  const rows = await reader.all<Required<Version>>(sql, machineId, atMost, limit);
+  return rows.map((row) => ({ ...row, description: JSON.parse(row.description) ?? undefined }));
 }
 
 export async function findVersion(reader: Reader, machineId: string, version: number): Promise<Version | undefined> {
@@ -160,13 +152,9 @@ export async function findAlias(reader: Reader, machineId: string, name: string)
 }
 
 export async function putAlias(tx: Tx, machineId: string, alias: Alias): Promise<void> {
-  await tx.run(
-    "INSERT INTO sfn_aliases VALUES (?, ?, ?, ?) ON CONFLICT (machine_id, name) DO UPDATE SET data = excluded.data",
-    machineId,
-    alias.name,
-    alias.createdMs,
-    JSON.stringify(alias),
-  );
+  const sql = `INSERT INTO sfn_aliases VALUES (?, ?, ?, ?)
+    ON CONFLICT (machine_id, name) DO UPDATE SET data = excluded.data`;
+  await tx.run(sql, machineId, alias.name, alias.createdMs, JSON.stringify(alias));
 }
 
 export async function deleteAlias(tx: Tx, machineId: string, name: string): Promise<void> {

@@ -99,11 +99,8 @@ export function deleteTask(tx: Tx, token: string): Promise<StoredTask | undefine
 }
 
 export function lockOldestForActivity(tx: Tx, activityArn: string): Promise<StoredTask | undefined> {
-  return oneTask(
-    tx,
-    "SELECT * FROM sfn_tasks WHERE activity_arn = ? ORDER BY created_ms LIMIT 1 FOR UPDATE SKIP LOCKED",
-    activityArn,
-  );
+  const sql = "SELECT * FROM sfn_tasks WHERE activity_arn = ? ORDER BY created_ms LIMIT 1 FOR UPDATE SKIP LOCKED";
+  return oneTask(tx, sql, activityArn);
 }
 
 export async function hasActivityTask(reader: Reader, activityArn: string): Promise<boolean> {
