@@ -1,3 +1,4 @@
+import type { BillingDetails } from "@aws-sdk/client-sfn";
 import type { MeterScope } from "../../../core/meter/meter.ts";
 import { USAGE } from "../../../core/meter/usage.ts";
 import { MIB } from "../../../core/values/sizes.ts";
@@ -24,17 +25,12 @@ const BASE_MEMORY_BYTES = 50 * MIB;
 const MEMORY_STEP_MB = 64;
 const DURATION_STEP_MS = 100;
 
-export interface Billing {
-  billedDurationInMilliseconds: number;
-  billedMemoryUsedInMB: number;
-}
-
 /** AWS's rule of thumb for memory: 50 MB, the definition, and the data once for each branch that runs at a time. */
 function memoryBytes(revision: Revision, run: WorkflowRun): number {
   return BASE_MEMORY_BYTES + revision.settings.definition.length + run.execution.input.length * run.mostFrames;
 }
 
-export function expressBilling(revision: Revision, run: WorkflowRun): Billing {
+export function expressBilling(revision: Revision, run: WorkflowRun): Required<BillingDetails> {
   const durationMs = run.nowMs - (run.execution.redriveMs ?? run.execution.startMs);
   return {
     billedDurationInMilliseconds: Math.max(1, Math.ceil(durationMs / DURATION_STEP_MS)) * DURATION_STEP_MS,
@@ -42,11 +38,8 @@ export function expressBilling(revision: Revision, run: WorkflowRun): Billing {
   };
 }
 
-function scopesOf(
-  { meter }: Context,
-  revision: Revision,
-  { machineArn, versionArn, aliasArn }: ExecutionFacts,
-): MeterScope[] {
+function scopesOf({ meter }: Context, revision: Revision, execution: ExecutionFacts): MeterScope[] {
+  const { machineArn, versionArn, aliasArn } = execution;
   const scope = (more: Record<string, string>): MeterScope =>
     meter.scope(revision.region, NAMESPACE, { StateMachineArn: machineArn, ...more });
   const scopes = [machineArn === revision.machineArn ? revision.metrics : scope({})];

@@ -44,14 +44,10 @@ export async function runQueued(context: Context, job: Job<{ revisionId: string;
     });
   if (!revision)
     return end({ status: "ABORTED", cause: "The state machine was deleted." }, job.dueMs, context.clock.nowMs());
-  const runOnce = (): ReturnType<typeof runExpress> =>
-    runExpress(
-      context,
-      revision,
-      { ...launch, mocks: launch.mocks && structuredClone(launch.mocks) },
-      parseJson(launch.input),
-      job,
-    );
+  const runOnce = (): ReturnType<typeof runExpress> => {
+    const mocks = launch.mocks && structuredClone(launch.mocks);
+    return runExpress(context, revision, { ...launch, mocks }, parseJson(launch.input), job);
+  };
   const { run, outcome } = await runOnce();
   if (context.chaos.strikes("express-repeat", revision.machineArn)) await runOnce();
   if (revision.logs) await context.logGate.flush(revision.logs);

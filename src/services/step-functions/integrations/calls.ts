@@ -19,12 +19,6 @@ import { findOperation, servedApi } from "./services.ts";
 /** These wait for the clock or for other work, which is tracked by itself. */
 const WAITING = new Set(["StartSyncExecution", "TestState", "GetActivityTask", "Invoke"]);
 
-export interface CallOptions {
-  work: Work;
-  /** Asked when the call is ready to be sent. */
-  mayProceed?: () => Promise<boolean>;
-}
-
 export function isTransactional({ registry, forwarder }: Context, { resource, parameters }: CallRequest): boolean {
   if (!("service" in resource)) return false;
   const [api, operation] = [servedApi(registry, resource), operationOf(resource)];
@@ -47,12 +41,12 @@ export function callInTransaction(context: Context, tx: Tx, request: CallRequest
   );
 }
 
-/** Resolves to undefined if `mayProceed` said no. */
+/** `mayProceed` is asked when the call is ready to be sent. Resolves to undefined if it said no. */
 export async function performCall(
   context: Context,
   request: CallRequest,
   execution: Caller,
-  { work, mayProceed }: CallOptions,
+  { work, mayProceed }: { work: Work; mayProceed?: () => Promise<boolean> },
 ): Promise<Result | undefined> {
   const { resource, parameters } = request;
   const caller = callerOf(request, execution);

@@ -69,10 +69,8 @@ export async function invokeFunction(
   mayProceed?: () => Promise<boolean>,
 ): Promise<Result | undefined> {
   const isDirect = resource.kind === "function";
-  const slot = await (await registry.port("lambda")).acquire(
-    caller,
-    isDirect ? resource.arn : qualifiedName(parameters),
-  );
+  const lambda = await registry.port("lambda");
+  const slot = await lambda.acquire(caller, isDirect ? resource.arn : qualifiedName(parameters));
   let proceeds = false;
   try {
     proceeds = (await mayProceed?.()) ?? true;

@@ -28,28 +28,16 @@ async function readStart(
   if (request.name !== undefined) checkName(name);
   if (traceHeader !== undefined)
     checkConstraints([["traceHeader", traceHeader, { max: 256, pattern: /^(?:\p{ASCII}*)$/u }]]);
-  const [arn = "", testCase] = request.stateMachineArn.split("#");
-  const { revision, versionArn, aliasArn } = await chooseRevision(context, arn, call);
+  const [machineArn = "", testCase] = request.stateMachineArn.split("#");
+  const { revision, versionArn, aliasArn } = await chooseRevision(context, machineArn, call);
   const input = readPayload(text, "input");
   if (testCase !== undefined && call.tx) throw invalid("A workflow cannot start a mocked test case.");
   const mocks =
     testCase === undefined ? undefined : await readMocks(context.config.sfnMockConfig, revision.name, testCase);
   const { type } = revision;
-  return {
-    revision,
-    input,
-    launch: {
-      type,
-      arn: executionArn(revision, type, name),
-      name,
-      input: text,
-      versionArn,
-      aliasArn,
-      traceHeader,
-      trace: call.trace,
-      mocks,
-    },
-  };
+  const arn = executionArn(revision, type, name);
+  const launch: Launch = { type, arn, name, input: text, versionArn, aliasArn, traceHeader, trace: call.trace, mocks };
+  return { revision, input, launch };
 }
 
 export const startExecution: Serves<"StartExecution"> = async (context, request, call) => {

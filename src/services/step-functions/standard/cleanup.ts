@@ -43,33 +43,24 @@ export async function stopChild(context: Context, job: Job<{ arn: string }>): Pr
   const child = await findStandardExecution(context.db, job.payload.arn);
   if (!child) return;
   await context.db.transact(async (tx) => {
-    await stop(context, tx, child.id, {
-      cause: "The Task state that started this execution was aborted or timed out.",
-    });
+    const cause = "The Task state that started this execution was aborted or timed out.";
+    await stop(context, tx, child.id, { cause });
     await job.finish(tx);
   });
 }
 
 /** Deletes as many of the executions as a slice has time for, since that goes by their bytes. Resolves to true for all. */
-async function removeSome(context: Context, tx: Tx, ids: string[]): Promise<boolean> {
+async function removeSome({ jobs, clock }: Context, tx: Tx, ids: string[]): Promise<boolean> {
   const pacer = new Pacer();
   for (let from = 0; from < ids.length; from += DELETES_AT_ONCE) {
     const some = ids.slice(from, from + DELETES_AT_ONCE);
     while (await deleteSomeHistory(tx, some)) if (pacer.isDue) return false;
-    await remove(context, tx, some);
+    await deleteExecutions(tx, some);
+    const purges = (await deleteMapRunsOf(tx, some)).map((key) => ({ key, dueMs: clock.nowMs(), payload: null }));
+    await jobs.enqueue(tx, PURGE, purges);
     if (pacer.isDue) return false;
   }
   return true;
-}
-
-async function remove({ jobs, clock }: Context, tx: Tx, ids: string[]): Promise<void> {
-  await deleteExecutions(tx, ids);
-  const mapRunIds = await deleteMapRunsOf(tx, ids);
-  await jobs.enqueue(
-    tx,
-    PURGE,
-    mapRunIds.map((key) => ({ key, dueMs: clock.nowMs(), payload: null })),
-  );
 }
 
 export function purge(context: Context, job: Job<null>): Promise<void> {

@@ -46,11 +46,8 @@ export async function makeOutsideCall(context: Context, job: Job<{ service: stri
       const task = await lockTask(tx, token);
       await job.check(tx);
       if (task?.stage !== "queued") return false;
-      await updateTask(tx, {
-        ...task,
-        stage: "dispatched",
-        news: { sequence: 0, ...task.news, sentMs: context.clock.nowMs() },
-      });
+      const news = { sequence: 0, ...task.news, sentMs: context.clock.nowMs() };
+      await updateTask(tx, { ...task, stage: "dispatched", news });
       return true;
     });
     return isDispatched;
@@ -80,12 +77,8 @@ function storeReply(context: Context, job: Job<unknown>, reply: Result): Promise
     const task = await lockTask(tx, job.key ?? "");
     if (task && task.stage !== "waiting") {
       const news = newsOfReply(task.takesCallback ? "waitForTaskToken" : "response", reply);
-      await tell(
-        context,
-        tx,
-        { ...task, stage: "waiting" },
-        { ...news, result: task.news?.early ?? news.result, early: undefined },
-      );
+      const result = task.news?.early ?? news.result;
+      await tell(context, tx, { ...task, stage: "waiting" }, { ...news, result, early: undefined });
     }
     await job.finish(tx);
   });

@@ -5,7 +5,7 @@ import { executionCaller } from "../executions/tracing.ts";
 import { callInTransaction, isTransactional } from "../integrations/calls.ts";
 import { type Closed, childResult } from "../integrations/children.ts";
 import type { Changes } from "../interpreter/changes.ts";
-import type { CallRequest, Result, TaskRequest } from "../interpreter/frame.ts";
+import type { Result, TaskRequest } from "../interpreter/frame.ts";
 import { CALL, MAP_RUN, STOP_CHILD, TURN } from "../job-kinds.ts";
 import { RUNTIME_ERROR } from "../language/errors.ts";
 import { member } from "../language/json.ts";
@@ -39,12 +39,8 @@ export function newsOfReply(pattern: Pattern, reply: Result): Update {
 /** Gives the end of an execution to the `.sync` tasks that wait for it. */
 export async function notifyWaiters(context: Context, tx: Tx, closed: Closed): Promise<void> {
   for (const task of await lockWaitersOf(tx, closed.arn)) {
-    await tell(
-      context,
-      tx,
-      { ...task, childArn: undefined },
-      { result: childResult(closed, task.news?.parsesChild ?? false) },
-    );
+    const result = childResult(closed, task.news?.parsesChild ?? false);
+    await tell(context, tx, { ...task, childArn: undefined }, { result });
   }
 }
 
@@ -115,17 +111,13 @@ async function start(context: Context, tx: Tx, turn: Turn, request: TaskRequest)
 
   const reply = await callInTransaction(context, tx, request, executionCaller(turn.revision, turn.execution.trace));
   const news = { sequence: 1, ...newsOfReply(pattern, reply) };
-  return pattern.startsWith("sync") ? awaitChild(tx, { ...task, news }, request) : { ...task, news };
+  return pattern.startsWith("sync") ? awaitChild(tx, { ...task, news }, pattern) : { ...task, news };
 }
 
-async function awaitChild(
-  tx: Tx,
-  task: StoredTask & { news: StoredNews },
-  { resource }: CallRequest,
-): Promise<StoredTask> {
+async function awaitChild(tx: Tx, task: StoredTask & { news: StoredNews }, pattern: Pattern): Promise<StoredTask> {
   const childArn = member(task.news.submitted, "ExecutionArn");
   if (typeof childArn !== "string") return task;
-  const parsesChild = patternOf(resource) === "sync:2";
+  const parsesChild = pattern === "sync:2";
   // A start that repeats a name joins the execution that runs already, which may be ending at this moment.
   const found = await findStandardExecution(tx, childArn);
   const child = found && (await lockExecution(tx, found.id));

@@ -47,11 +47,8 @@ function newRun(context: Context, revision: Revision, execution: Execution, read
   const { startMs, redriveCount, redrives } = execution;
   const host = hostFor(context, revision, execution);
   host.storedResults = (frameId) => readResults(reader, execution.id, frameId);
-  return new WorkflowRun(
-    revision.workflow,
-    factsOf(revision, execution, startMs, redriveCount, redrives?.[0]?.timeMs),
-    host,
-  );
+  const facts = factsOf(revision, execution, startMs, redriveCount, redrives?.[0]?.timeMs);
+  return new WorkflowRun(revision.workflow, facts, host);
 }
 
 /** The first turn of an execution that is not stored yet. */
@@ -82,21 +79,15 @@ export function firstTurn(
   return { revision, execution, frames: NO_FRAMES, run };
 }
 
-async function resume(
-  context: Context,
-  execution: Execution,
-  { tx, job }: { tx?: Tx; job?: Job<unknown> },
-): Promise<Turn | undefined> {
+async function resume(context: Context, execution: Execution, tx?: Tx, job?: Job<unknown>): Promise<Turn | undefined> {
   const reader = tx ?? context.db;
   const revision = await loadRevision(context, execution.revisionId, tx);
   const { root } = execution;
   if (!revision || !root) return undefined;
   const frames = root.fork ? await readFrames(reader, execution.id) : NO_FRAMES;
   job?.hold(PARSED_BYTES_PER_CHARACTER * sumOf([execution.input, ...frames.values()], ({ length }) => length));
-  const run = newRun(context, revision, execution, reader).restore(
-    [root, ...parseFrames(frames)],
-    execution.eventCount,
-  );
+  const run = newRun(context, revision, execution, reader);
+  run.restore([root, ...parseFrames(frames)], execution.eventCount);
   return { revision, execution, frames, run };
 }
 
@@ -119,7 +110,7 @@ async function play(context: Context, turn: Turn, schedule: (tx: Tx, dueMs?: num
 export async function takeTurn(context: Context, job: Job<null>): Promise<void> {
   const { db } = context;
   const execution = await readExecution(context, job.key ?? "");
-  const turn = execution?.status === "RUNNING" ? await resume(context, execution, { job }) : undefined;
+  const turn = execution?.status === "RUNNING" ? await resume(context, execution, undefined, job) : undefined;
   if (!turn) return;
   const { run } = turn;
   try {
@@ -149,7 +140,7 @@ export async function takeTurnAfterCall(
   const { jobs } = context;
   const execution = await readExecution(context, id);
   const task = execution?.root?.task;
-  const turn = execution && task && task.token === call.key ? await resume(context, execution, {}) : undefined;
+  const turn = execution && task && task.token === call.key ? await resume(context, execution) : undefined;
   if (!turn || !task) return false;
   turn.run.report(task.token, { sequence: task.seen + 1, result });
   await play(context, turn, async (tx, dueMs) => {
@@ -167,7 +158,7 @@ export async function abort(
   execution: Execution,
   failure: Failure = {},
 ): Promise<number | undefined> {
-  const turn = await resume(context, execution, { tx });
+  const turn = await resume(context, execution, tx);
   if (!turn) return undefined;
   turn.run.close({ status: "ABORTED", ...failure });
   await commitTurn(context, tx, turn);
@@ -184,7 +175,7 @@ export async function redrive(
 ): Promise<void> {
   const redrives = [{ timeMs, clientToken }, ...(stopped.redrives ?? [])].slice(0, MAX_REMEMBERED_REDRIVES);
   const execution = { ...stopped, sortMs: timeMs, redriveCount: stopped.redriveCount + 1, redrives };
-  const turn = await resume(context, execution, { tx });
+  const turn = await resume(context, execution, tx);
   if (!turn) return;
   if (execution.type === "STANDARD") reopen(turn.run);
   else restart(turn.run, execution.child?.startAt);
