@@ -7,7 +7,7 @@ interface JobParts {
   nodeId: string;
   stopping: AbortSignal;
   work: Work;
-  wake(dueMs: number): void;
+  wake(): void;
   hold(bytes: number): void;
 }
 
@@ -33,43 +33,41 @@ export class Job<Payload> {
   /** Whether `finish` or `reschedule` has committed. */
   settled = false;
   readonly #row: JobRow;
-  readonly #nodeId: string;
-  readonly #wake: (dueMs: number) => void;
+  readonly #parts: JobParts;
 
-  constructor(row: JobRow, { nodeId, stopping, work, wake, hold }: JobParts) {
+  constructor(row: JobRow, parts: JobParts) {
     this.key = row.key ?? undefined;
     this.dueMs = row.due_ms;
     this.payload = JSON.parse(row.payload) as Payload;
     this.claims = row.claims;
-    this.stopping = stopping;
-    this.work = work;
-    this.hold = hold;
+    this.stopping = parts.stopping;
+    this.work = parts.work;
+    this.hold = parts.hold;
     this.#row = row;
-    this.#nodeId = nodeId;
-    this.#wake = wake;
+    this.#parts = parts;
   }
 
   /** Fences a write that does not end the job. */
   async check(tx: Tx): Promise<void> {
-    if (!(await holdsJob(tx, this.#row.id, this.#nodeId))) throw this.#lost();
+    if (!(await holdsJob(tx, this.#row.id, this.#parts.nodeId))) throw this.#lost();
   }
 
   async finish(tx: Tx): Promise<void> {
-    const { held, requeued } = await finishJobs(tx, [this.#row.id], this.#nodeId);
+    const { held, requeued } = await finishJobs(tx, [this.#row.id], this.#parts.nodeId);
     if (held === 0) throw this.#lost();
     this.#settle(tx, requeued);
   }
 
   async reschedule(tx: Tx, dueMs: number, payload: Payload = this.payload): Promise<void> {
     const next = { id: this.#row.id, due_ms: Math.ceil(dueMs), payload: JSON.stringify(payload ?? null) };
-    if (!(await releaseJob(tx, this.#nodeId, next))) throw this.#lost();
+    if (!(await releaseJob(tx, this.#parts.nodeId, next))) throw this.#lost();
     this.#settle(tx, true);
   }
 
   #settle(tx: Tx, waitsAgain: boolean): void {
     tx.afterCommit(() => {
       this.settled = true;
-      if (waitsAgain) this.#wake(0);
+      if (waitsAgain) this.#parts.wake();
     });
   }
 

@@ -3,7 +3,7 @@ import type { Signals } from "../coordination/signals.ts";
 import type { Tx } from "../database/types.ts";
 import type { Job } from "./job.ts";
 import { type Handler, Lane, type LaneParts } from "./lane.ts";
-import { deleteJobs, insertJobs, waitingKinds } from "./store.ts";
+import { deleteJobs, insertJobs, type NewJobRow, waitingKinds } from "./store.ts";
 
 const TOPIC = "jobs";
 
@@ -18,6 +18,10 @@ export interface NewJob<Payload> {
   key?: string;
   dueMs: number;
   payload: Payload;
+}
+
+function toRow(kind: string, { key, dueMs, payload }: NewJob<unknown>): NewJobRow {
+  return { kind, key: key ?? null, due_ms: Math.ceil(dueMs), payload: JSON.stringify(payload ?? null) };
 }
 
 /** Durable "do this at that time". */
@@ -39,12 +43,7 @@ export class Jobs {
     { keepEarlier = false } = {},
   ): Promise<void> {
     if (jobs.length === 0) return;
-    const rows = jobs.map(({ key, dueMs, payload }) => ({
-      kind,
-      key: key ?? null,
-      due_ms: Math.ceil(dueMs),
-      payload: JSON.stringify(payload ?? null),
-    }));
+    const rows = jobs.map((job) => toRow(kind, job));
     await insertJobs(tx, rows, keepEarlier);
     const firstMs = rows.reduce((earliest, row) => Math.min(earliest, row.due_ms), Number.POSITIVE_INFINITY);
     // Jobs that are due already all say 0. The signals of a burst are then equal, and go to other nodes as one.
@@ -56,9 +55,8 @@ export class Jobs {
    * one commit start together, so the kind's limits may be passed by that many.
    */
   async runNow<Payload>(tx: Tx, kind: JobKind<Payload>, key: string, payload: Payload): Promise<void> {
-    const dueMs = this.#parts.clock.nowMs();
-    const row = { kind, key, due_ms: Math.ceil(dueMs), payload: JSON.stringify(payload ?? null) };
-    if (!(await this.#lane(kind).startWithCommit(tx, row))) await this.enqueue(tx, kind, [{ key, dueMs, payload }]);
+    const job = { key, dueMs: this.#parts.clock.nowMs(), payload };
+    if (!(await this.#lane(kind).startWithCommit(tx, toRow(kind, job)))) await this.enqueue(tx, kind, [job]);
   }
 
   /** A run that is under way goes on, but can no longer `check`, `finish` or `reschedule`. */

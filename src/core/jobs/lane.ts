@@ -168,7 +168,7 @@ export class Lane {
       nodeId,
       stopping: this.#parts.stopping,
       work,
-      wake: (dueMs) => this.wake(dueMs),
+      wake: () => this.wake(0),
       hold: (bytes) => share.resize(payloadBytes + Math.max(bytes, leastBytes)),
     });
     const done = this.#run(handler, job, row, nodeId)

@@ -10,11 +10,8 @@ export interface NewJobRow {
   payload: string;
 }
 
-export interface JobRow {
+export interface JobRow extends Omit<NewJobRow, "kind"> {
   id: number;
-  key: string | null;
-  due_ms: number;
-  payload: string;
   claims: number;
 }
 
@@ -33,11 +30,8 @@ export async function insertJobs(tx: Tx, rows: readonly NewJobRow[], keepEarlier
   await tx.runBulk(keepEarlier ? BRING_FORWARD : REPLACE, rows);
 }
 
-export async function insertClaimed(
-  tx: Tx,
-  { kind, key, due_ms, payload }: NewJobRow,
-  nodeId: string,
-): Promise<JobRow> {
+export async function insertClaimed(tx: Tx, row: NewJobRow, nodeId: string): Promise<JobRow> {
+  const { kind, key, due_ms, payload } = row;
   const sql = "INSERT INTO jobs (kind, key, due_ms, payload, claims, node_id) VALUES (?, ?, ?, ?, 1, ?) RETURNING id";
   const { id } = (await tx.get(sql, kind, key, due_ms, payload, nodeId)) as { id: number };
   return { id, key, due_ms, payload, claims: 1 };
@@ -107,18 +101,11 @@ export async function releaseJob(
   { id, due_ms, payload }: Pick<JobRow, "id" | "due_ms" | "payload">,
 ): Promise<boolean> {
   tx.useReserve();
-  const changed = await tx.run(
-    `UPDATE jobs SET node_id = NULL, claims = 0,
-       due_ms = CASE WHEN requeued = 1 THEN LEAST(due_ms, ?) ELSE ? END,
-       payload = CASE WHEN requeued = 1 THEN payload ELSE ? END
-     WHERE id = ? AND node_id = ?`,
-    due_ms,
-    due_ms,
-    payload,
-    id,
-    nodeId,
-  );
-  return changed > 0;
+  const sql = `UPDATE jobs SET node_id = NULL, claims = 0,
+      due_ms = CASE WHEN requeued = 1 THEN LEAST(due_ms, ?) ELSE ? END,
+      payload = CASE WHEN requeued = 1 THEN payload ELSE ? END
+    WHERE id = ? AND node_id = ?`;
+  return (await tx.run(sql, due_ms, due_ms, payload, id, nodeId)) > 0;
 }
 
 /**
@@ -134,10 +121,6 @@ export async function retryJob(tx: Tx, nodeId: string, { id, due_ms, payload }: 
 
 /** Frees this node's claims that nothing is running: those whose commit or release was cut off. */
 export async function releaseStrays(tx: Tx, kind: string, nodeId: string, runningIds: number[]): Promise<void> {
-  await tx.run(
-    "UPDATE jobs SET node_id = NULL WHERE node_id = ? AND kind = ? AND id <> ALL(?)",
-    nodeId,
-    kind,
-    runningIds,
-  );
+  const sql = "UPDATE jobs SET node_id = NULL WHERE node_id = ? AND kind = ? AND id <> ALL(?)";
+  await tx.run(sql, nodeId, kind, runningIds);
 }

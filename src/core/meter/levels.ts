@@ -5,13 +5,9 @@ import type { Tx } from "../database/types.ts";
  * goes with a deletion. Only changes are stored: an idle resource costs no timer.
  */
 export async function setLevels(tx: Tx, arn: string, nowMs: number, levels: Record<string, number>): Promise<void> {
-  await tx.run(
-    `INSERT INTO meter_levels (arn, since_ms, levels) VALUES (?, ?, ?)
-     ON CONFLICT (arn, since_ms) DO UPDATE SET levels = excluded.levels`,
-    arn,
-    nowMs,
-    JSON.stringify(levels),
-  );
+  const sql = `INSERT INTO meter_levels (arn, since_ms, levels) VALUES (?, ?, ?)
+    ON CONFLICT (arn, since_ms) DO UPDATE SET levels = excluded.levels`;
+  await tx.run(sql, arn, nowMs, JSON.stringify(levels));
 }
 
 /** Forgets the levels that had been replaced by that time. */

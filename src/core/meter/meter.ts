@@ -22,12 +22,7 @@ export interface MeterScope {
 }
 
 /** Each dimension set is a `dimensionsKey`. */
-export type MeterListener = (
-  region: string,
-  namespace: string,
-  dimensionSets: readonly string[],
-  startMs: number,
-) => void;
+type Traffic = [region: string, namespace: string, dimensionSets: readonly string[], startMs: number];
 
 interface Source {
   region: string;
@@ -51,7 +46,7 @@ export class Meter {
   readonly #clock: Clock;
   readonly #log: Log;
   readonly #buckets = new Map<string, Bucket>();
-  readonly #listeners: MeterListener[] = [];
+  readonly #listeners: ((...traffic: Traffic) => void)[] = [];
   #onFirstSample: (() => Promise<unknown>) | undefined;
   #timer: NodeJS.Timeout | undefined;
   #flushing: Promise<void> = Promise.resolve();
@@ -96,7 +91,7 @@ export class Meter {
    * Tells of traffic on this node: once for each scope, minute and flush, and at once for what is not yet flushed. The
    * listener runs inside `add`, so it must only take note.
    */
-  watch(listener: MeterListener): void {
+  watch(listener: (...traffic: Traffic) => void): void {
     this.#listeners.push(listener);
     for (const { source, startMs } of this.#buckets.values()) {
       listener(source.region, source.namespace, source.dimensionSets, startMs);
@@ -104,7 +99,7 @@ export class Meter {
   }
 
   /** For points that were stored without a scope. */
-  announce(...traffic: Parameters<MeterListener>): void {
+  announce(...traffic: Traffic): void {
     for (const listener of this.#listeners) listener(...traffic);
   }
 

@@ -131,10 +131,8 @@ export class PointBatch {
 
   async store(tx: Tx, statement = ADD_POINTS): Promise<void> {
     // The series' rows lock their points. One order on every node, so that their writes cannot deadlock.
-    await tx.runBulk(
-      ADD_SERIES,
-      [...this.#series.values()].sort((a, b) => (a.id < b.id ? -1 : 1)),
-    );
+    const series = [...this.#series.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+    await tx.runBulk(ADD_SERIES, series);
     await tx.runBulk(statement, [...this.#points.values()]);
   }
 }
