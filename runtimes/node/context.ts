@@ -41,7 +41,7 @@ export function createContext(identity: FunctionIdentity, header: InvocationHead
   };
 }
 
-export function isThenable(value: unknown): value is PromiseLike<unknown> {
+function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 }
 

@@ -8,12 +8,6 @@ export class RuntimeError extends Error {
   }
 }
 
-export interface ErrorPayload {
-  errorType: string;
-  errorMessage: string;
-  trace: string[];
-}
-
 const MAX_MESSAGE_LENGTH = 256 * 1024;
 const MISSING_SDK = /Cannot find (?:module|package) '(@aws-sdk\/[\w.-]+|aws-sdk)[/']/;
 
@@ -24,7 +18,7 @@ function isError(value: unknown): value is Error {
   return [name, message, stack].every((text) => typeof text === "string" && text !== "");
 }
 
-export function errorPayload(error: unknown): ErrorPayload {
+export function errorPayload(error: unknown): { errorType: string; errorMessage: string; trace: string[] } {
   try {
     if (!isError(error)) {
       return { errorType: typeof error, errorMessage: String(error).slice(0, MAX_MESSAGE_LENGTH), trace: [] };

@@ -1,6 +1,6 @@
 import { Writable } from "node:stream";
 import { encodeFrame, Frame } from "../protocol.ts";
-import { type Context, type Handler, isThenable } from "./context.ts";
+import type { Context, Handler } from "./context.ts";
 import { RuntimeError } from "./errors.ts";
 
 // Middleware that wraps a streaming handler copies this symbol, so it must be the one that AWS uses.
@@ -85,8 +85,7 @@ export async function callStreamingHandler(
     whenLoopEmpties(() => stream.end());
   });
   try {
-    const returned = handler(event, stream, context);
-    await Promise.all([ended, isThenable(returned) ? returned : undefined]);
+    await Promise.all([ended, handler(event, stream, context)]);
   } finally {
     // A late write must not land in the next invocation's response.
     stream.destroy();

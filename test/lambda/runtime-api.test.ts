@@ -84,9 +84,9 @@ test.each([
         return { peakMb: 1, send, settle: (done) => done(), kill: () => clearTimeout(timer) };
       };
       const settings = { version: "1", memoryMb: 128, timeoutMs, enforceTimeout: true, provisioned: false, launch };
-      const environment = new Environment({ ...settings, log: new FunctionLog({ json: false }, Date.now, () => {}) });
+      const environment = new Environment({ ...settings, log: new FunctionLog({}, Date.now, () => {}) });
       await Promise.all([environment.init(), vi.runAllTimersAsync()]);
-      const result = await environment.invoke({ header: { ...HEADER }, payload: Buffer.from("{}"), keepTail: true });
+      const result = await environment.invoke({ ...HEADER }, Buffer.from("{}"), true);
       expect([result.functionError, result.logTail.toString()]).toEqual([functionError, expect.stringMatching(log)]);
     } finally {
       vi.useRealTimers();

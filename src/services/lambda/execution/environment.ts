@@ -7,7 +7,7 @@
 import type { InvocationHeader } from "../../../../runtimes/protocol.ts";
 import type { LogPlace } from "../../../core/trace/step.ts";
 import type { InvocationResult, ResponseSink } from "../port.ts";
-import type { FunctionLog } from "./function-log.ts";
+import type { FunctionLog, Report } from "./function-log.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import { ResponseCollector } from "./response-collector.ts";
 import type { Answer, Runtime, RuntimeEvents, ShutdownReason } from "./runtime.ts";
@@ -33,20 +33,8 @@ export interface EnvironmentSettings {
   launch(events: RuntimeEvents): Runtime;
 }
 
-export interface Invocation {
-  header: InvocationHeader;
-  payload: Uint8Array;
-  keepTail: boolean;
-  sink: ResponseSink | undefined;
-}
-
 /** An environment knows nothing of traces. */
-export interface Execution extends Omit<InvocationResult, "trace"> {
-  durationMs: number;
-  billedMs: number;
-  /** Set on a cold start. */
-  initMs?: number | undefined;
-  peakMb: number;
+export interface Execution extends Omit<InvocationResult, "trace">, Omit<Report, "memoryMb" | "failure"> {
   logs: LogPlace;
   /** Set if extensions are still at work. The environment is busy until this gives the final figures. */
   remainder?: Promise<Execution>;
@@ -54,6 +42,7 @@ export interface Execution extends Omit<InvocationResult, "trace"> {
 
 export class Environment {
   readonly provisioned: boolean;
+  readonly accessKeyId: string;
   readonly createdAtMs = performance.now();
   /** Called once, whatever the cause. */
   onDeath: (() => void) | undefined;
@@ -79,10 +68,7 @@ export class Environment {
   constructor(settings: EnvironmentSettings) {
     this.#settings = settings;
     this.provisioned = settings.provisioned;
-  }
-
-  get accessKeyId(): string {
-    return this.#settings.accessKeyId;
+    this.accessKeyId = settings.accessKeyId;
   }
 
   get dead(): boolean {
@@ -99,10 +85,8 @@ export class Environment {
 
   async init(): Promise<void> {
     const { provisioned, timeoutMs } = this.#settings;
-    let { answer, durationMs } = await this.#launch(
-      provisioned ? Math.max(PROVISIONED_INIT_LIMIT_MS, timeoutMs) : INIT_LIMIT_MS,
-      "init",
-    );
+    const limitMs = provisioned ? Math.max(PROVISIONED_INIT_LIMIT_MS, timeoutMs) : INIT_LIMIT_MS;
+    let { answer, durationMs } = await this.#launch(limitMs, "init");
     if (answer?.kind === "timeout" && !provisioned && !this.#dead) {
       this.#runtime?.kill();
       ({ answer, durationMs } = await this.#launch(timeoutMs, "invoke"));
@@ -115,7 +99,7 @@ export class Environment {
     if (this.#lastWords) this.destroy(this.#lastWords);
   }
 
-  invoke({ header, payload, keepTail, sink }: Invocation): Promise<Execution> {
+  invoke(header: InvocationHeader, payload: Uint8Array, keepTail: boolean, sink?: ResponseSink): Promise<Execution> {
     const { log, logStream, version, memoryMb, timeoutMs } = this.#settings;
     const { requestId } = header;
     const remainingMs = timeoutMs - this.#carriedMs;

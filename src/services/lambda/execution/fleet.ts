@@ -34,7 +34,6 @@ export interface Waiter {
 
 /** The environments that run one revision of one function version. The pool moves them between its lists. */
 export class Fleet {
-  readonly source: FleetSource;
   readonly environments = new Set<Environment>();
   /** Oldest first. The newest is used first, so that a surplus grows old and expires. */
   readonly idle: { environment: Environment; sinceMs: number }[] = [];
@@ -57,9 +56,7 @@ export class Fleet {
   /** Warm environments may still need what is left of their code. */
   readonly #damaged: Launcher[] = [];
 
-  constructor(source: FleetSource) {
-    this.source = source;
-  }
+  constructor(readonly source: FleetSource) {}
 
   get unused(): boolean {
     return this.environments.size + this.waiters.size + this.preparing === 0;

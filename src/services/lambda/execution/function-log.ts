@@ -1,3 +1,4 @@
+import type { LoggingConfig } from "@aws-sdk/client-lambda";
 import { parseObject } from "../../../core/values/json.ts";
 import type { TelemetryApi, TelemetryEvent } from "../extensions/subscription.ts";
 
@@ -7,12 +8,6 @@ const LEVEL_ALIASES = new Map([
   ["WARNING", "WARN"],
   ["CRITICAL", "FATAL"],
 ]);
-
-export interface LogSettings {
-  json: boolean;
-  applicationLevel: string;
-  systemLevel: string;
-}
 
 export interface Failure {
   status: "error" | "timeout";
@@ -25,7 +20,8 @@ export interface Report {
   billedMs: number;
   memoryMb: number;
   peakMb: number;
-  initMs: number | undefined;
+  /** Set on a cold start. */
+  initMs?: number;
   /** Set when the runtime failed, not when the handler threw. */
   failure: Failure | undefined;
 }
@@ -34,22 +30,24 @@ export interface Report {
 export class FunctionLog {
   /** Set in an environment that has extensions. It hears everything, whatever the log's levels. */
   listener: ((event: TelemetryEvent) => void) | undefined;
-  readonly #settings: LogSettings;
+  readonly #config: LoggingConfig;
+  readonly #json: boolean;
   readonly #nowMs: () => number;
   readonly #write: (message: string) => void;
   /** Kept during init, for a first caller that may ask for it, and after that only on request. */
   #tail: string | undefined = "";
 
-  constructor(settings: LogSettings, nowMs: () => number, write: (message: string) => void) {
-    this.#settings = settings;
+  constructor(config: LoggingConfig, nowMs: () => number, write: (message: string) => void) {
+    this.#config = config;
+    this.#json = config.LogFormat === "JSON";
     this.#nowMs = nowMs;
     this.#write = write;
   }
 
   application(line: string, source: "function" | "extension" = "function"): void {
-    const { json, applicationLevel } = this.#settings;
-    if (this.listener) this.announce(source, (json && parseObject(line)) || `${line}\n`);
-    if (!json || LEVELS.indexOf(levelOf(line)) >= LEVELS.indexOf(applicationLevel)) this.#line(line);
+    const { ApplicationLogLevel = "INFO" } = this.#config;
+    if (this.listener) this.announce(source, (this.#json && parseObject(line)) || `${line}\n`);
+    if (!this.#json || LEVELS.indexOf(levelOf(line)) >= LEVELS.indexOf(ApplicationLogLevel)) this.#line(line);
   }
 
   /** Tells the listener, and writes nothing. */
@@ -69,7 +67,7 @@ export class FunctionLog {
   }
 
   initFailed(durationMs: number, phase: "init" | "invoke", failure: Failure): void {
-    if (this.#settings.json) {
+    if (this.#json) {
       this.#platform("initReport", "WARN", { phase, ...failure, metrics: { durationMs: rounded(durationMs) } });
     } else {
       this.#line(`INIT_REPORT Init Duration: ${durationMs.toFixed(2)} ms\tPhase: ${phase}\t${failureText(failure)}`);
@@ -83,7 +81,7 @@ export class FunctionLog {
 
   /** Ends the invocation, and returns its tail if that was asked for. */
   report({ requestId, durationMs, billedMs, memoryMb, peakMb, initMs, failure }: Report): Buffer | undefined {
-    if (this.#settings.json || this.listener) {
+    if (this.#json || this.listener) {
       const metrics = {
         durationMs: rounded(durationMs),
         billedDurationMs: billedMs,
@@ -94,9 +92,9 @@ export class FunctionLog {
       const record = { requestId, metrics, status: "success", ...failure };
       this.announce("platform.end", { requestId });
       this.announce("platform.report", record);
-      if (this.#settings.json) this.#platform("report", failure ? "WARN" : "INFO", record);
+      if (this.#json) this.#platform("report", failure ? "WARN" : "INFO", record);
     }
-    if (!this.#settings.json) {
+    if (!this.#json) {
       const init = initMs === undefined ? "" : `Init Duration: ${initMs.toFixed(2)} ms\t`;
       this.#line(`END RequestId: ${requestId}`);
       this.#line(
@@ -111,12 +109,12 @@ export class FunctionLog {
 
   #notice(type: string, record: object, text: string): void {
     this.announce(`platform.${type}`, record);
-    if (this.#settings.json) this.#platform(type, "INFO", record);
+    if (this.#json) this.#platform(type, "INFO", record);
     else this.#line(text);
   }
 
   #platform(type: string, level: string, record: object): void {
-    if (LEVELS.indexOf(level) < LEVELS.indexOf(this.#settings.systemLevel)) return;
+    if (LEVELS.indexOf(level) < LEVELS.indexOf(this.#config.SystemLogLevel ?? "INFO")) return;
     this.#line(JSON.stringify({ time: new Date(this.#nowMs()).toISOString(), type: `platform.${type}`, record }));
   }
 

@@ -51,13 +51,12 @@ export class Launchers {
   source(fn: LambdaFunction, version: FunctionVersion, asClosure: boolean): FleetSource {
     const { inspect } = this.#core.config;
     const debugPort = inspect?.functionName === fn.name ? inspect.port : undefined;
-    const launcher = (launch: Launch): Pick<Launcher, "create"> => ({
+    const launcher = (launch: Launch): Launcher => ({
       create: (provisioned) => this.#environment(fn, version, launch, provisioned, debugPort !== undefined, asClosure),
+      dispose() {},
     });
     const prepare = async (): Promise<Launcher> => {
-      if (asClosure) {
-        return { ...launcher((placement, events) => closureRuntime(this.#core, placement, events)), dispose() {} };
-      }
+      if (asClosure) return launcher((placement, events) => closureRuntime(this.#core, placement, events));
       try {
         const workshop = this.#workshop();
         const installing = this.#install(workshop, version, debugPort);
@@ -73,11 +72,7 @@ export class Launchers {
         if (!(error instanceof CannotStart || fromSystem)) throw error;
         const reason = fromSystem ? `Cannot unpack the function: ${error.message}` : error.message;
         const errorType = error instanceof CannotStart ? error.errorType : INVALID_ENTRY_POINT;
-        return {
-          ...launcher((_placement, events) => failedRuntime(errorType, reason, events)),
-          broken: true,
-          dispose() {},
-        };
+        return { ...launcher((_placement, events) => failedRuntime(errorType, reason, events)), broken: true };
       }
     };
     const revision = asClosure ? `${version.deploymentId} closure` : version.deploymentId;
@@ -114,34 +109,19 @@ export class Launchers {
   }
 
   async #install(workshop: Workshop, version: FunctionVersion, debugPort: number | undefined): Promise<Installation> {
-    const { Runtime, EphemeralStorage } = version.settings;
+    const { Runtime: runtime, EphemeralStorage } = version.settings;
     const { mounted, hidden } = await workshop.prepare();
-    const interpreter = await this.#interpreterFor(Runtime);
-    const layers = version.layers.map(({ code }) => code.digest);
-    const recipe = {
-      code: version.code.digest,
-      layers,
-      runtime: Runtime,
-      interpreter,
-      tmpMb: EphemeralStorage.Size,
-      mounted,
-      hidden,
-    };
+    const interpreter = await this.#interpreterFor(runtime);
+    const code = version.code.digest;
+    const layers = version.layers.map((layer) => layer.code.digest);
+    const recipe = { code, layers, runtime, interpreter, tmpMb: EphemeralStorage.Size, mounted, hidden };
     const bundle = await workshop.bundles.acquire(recipe);
     try {
       const entryPoint = interpreter ? "" : await findEntryPoint(bundle);
       const extensions = layers.length > 0 ? findExtensions(bundle) : [];
       checkAdditions(extensions, wrapperOf(version));
-      return {
-        extensions,
-        version,
-        bundle,
-        mounted,
-        isConfined: hidden !== undefined,
-        interpreter,
-        entryPoint,
-        debugPort,
-      };
+      const isConfined = hidden !== undefined;
+      return { extensions, version, bundle, mounted, isConfined, interpreter, entryPoint, debugPort };
     } catch (error) {
       bundle.release();
       throw error;
@@ -157,12 +137,7 @@ export class Launchers {
     asClosure: boolean,
   ): Environment {
     const { clock } = this.#core;
-    const {
-      LogGroup: group,
-      LogFormat,
-      ApplicationLogLevel = "INFO",
-      SystemLogLevel = "INFO",
-    } = settings.LoggingConfig;
+    const group = settings.LoggingConfig.LogGroup;
     const day = new Date(clock.nowMs()).toISOString().slice(0, 10).replaceAll("-", "/");
     // In a group that others may share, the stream's name says whose it is.
     const owner = group === `/aws/lambda/${fn.name}` ? "" : fn.name;
@@ -179,11 +154,6 @@ export class Launchers {
       this.#logs.write(destination, [{ timestampMs: clock.nowMs(), message }]);
       this.#terminal.write(fn.name, message);
     };
-    const logSettings = {
-      json: LogFormat === "JSON",
-      applicationLevel: ApplicationLogLevel,
-      systemLevel: SystemLogLevel,
-    };
     const keys = sessionKeys(this.#core, fn, settings, asClosure);
     return new Environment({
       accessKeyId: keys.accessKeyId,
@@ -192,7 +162,7 @@ export class Launchers {
       timeoutMs: settings.Timeout * 1000,
       enforceTimeout: !debugged,
       provisioned,
-      log: new FunctionLog(logSettings, () => clock.nowMs(), write),
+      log: new FunctionLog(settings.LoggingConfig, () => clock.nowMs(), write),
       logStream: { group, stream },
       launch: (events) => launch({ region: fn.region, settings, identity, provisioned, keys }, events),
     });

@@ -52,9 +52,6 @@ export function tooLarge(limitBytes: number): Outcome {
 
 function failure(errorType: string, requestId: string, reason: string): Outcome {
   const payload = Buffer.from(JSON.stringify({ errorType, errorMessage: `RequestId: ${requestId} Error: ${reason}` }));
-  return {
-    payload,
-    failed: true,
-    failure: { status: errorType === "Sandbox.Timedout" ? "timeout" : "error", errorType },
-  };
+  const status = errorType === "Sandbox.Timedout" ? "timeout" : "error";
+  return { payload, failed: true, failure: { status, errorType } };
 }

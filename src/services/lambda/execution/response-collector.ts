@@ -22,9 +22,8 @@ export class ResponseCollector {
   add(chunk: Buffer): Promise<void> | undefined {
     this.#bytes += chunk.length;
     if (this.#bytes > this.#limitBytes) return undefined;
-    if (this.#sink) return this.#sink.write(chunk);
-    this.#chunks.push(chunk);
-    return undefined;
+    if (!this.#sink) this.#chunks.push(chunk);
+    return this.#sink?.write(chunk);
   }
 
   finish(outcome: Outcome): Outcome {

@@ -39,8 +39,7 @@ export interface Runtime {
 }
 
 /** How the server talks to a process. */
-export interface Transport {
-  send(header: InvocationHeader, payload: Uint8Array): void;
+export interface Transport extends Pick<Runtime, "send"> {
   /** The process has ended: pass on any answer that is being held back. */
   flush?(): void;
   close(): void;

@@ -14,13 +14,8 @@ export function durableSlot(core: Core, { ref, version }: Callee, trace: Trace |
       try {
         if (payload.length > MAX_SYNC_BYTES) throw eventTooLarge(MAX_SYNC_BYTES);
         const { traces = [trace], durableExecutionName: name, requestId } = options;
-        const request = {
-          target: summaryOf(ref, version),
-          input: Buffer.from(payload).toString(),
-          name,
-          traces,
-          requestId,
-        };
+        const input = Buffer.from(payload).toString();
+        const request = { target: summaryOf(ref, version), input, name, traces, requestId };
         return await (await core.registry.port("durable")).run(request, first, options);
       } catch (error) {
         first.release();

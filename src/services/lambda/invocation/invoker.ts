@@ -154,11 +154,8 @@ export class Invoker {
     const { clock, chaos, config, tracer } = this.#core;
     const { requestId = randomUUID(), clientContext, keepTail = false, sink, attempt, traces = [trace] } = options;
     const { fn, meter, invokedArn } = callee;
-    const step = tracer.begin(
-      traces[0],
-      { action: INVOKE_ACTION, resource: invokedArn, payload, attempt },
-      traces.slice(1),
-    );
+    const start = { action: INVOKE_ACTION, resource: invokedArn, payload, attempt };
+    const step = tracer.begin(traces[0], start, traces.slice(1));
     const lineage = nextLineage(traces, callee.lineageHash);
     if (payload.length > MAX_SYNC_BYTES) {
       const error = eventTooLarge(MAX_SYNC_BYTES);
@@ -186,7 +183,7 @@ export class Invoker {
     };
     // Closures share their clients, and so their keys.
     const endClaim = config.handlers.has(fn.name) ? undefined : tracer.claimCalls(environment.accessKeyId, step.trace);
-    const execution = await environment.invoke({ header, payload, keepTail, sink });
+    const execution = await environment.invoke(header, payload, keepTail, sink);
     const end = (final: Execution): void => {
       endClaim?.();
       if (this.#closed) return;
