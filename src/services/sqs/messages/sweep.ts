@@ -13,7 +13,7 @@ import { oldestVisibleMs } from "./depth.ts";
 import { lockIfFifo, MEMO_MS } from "./fifo.ts";
 import { QUEUE_CHANGED, QueueWork, type SqsParts, SWEEP, SWEEP_TRUSTED_MS } from "./queue-work.ts";
 import { removeRows } from "./remove.ts";
-import { type MessageRow, traceOf } from "./rows.ts";
+import { idsOf, type MessageRow, traceOf } from "./rows.ts";
 
 /** Empties the store of a queue that was purged or deleted. */
 export const DISCARD: JobKind<{ storeId: number; lastRunMs: number }> = "sqs.discard";
@@ -24,9 +24,11 @@ const STRAGGLERS_MS = 10 * MINUTE_MS;
 const DELETE_SLICE = 250;
 
 const EXPIRED = ["state = 0 AND lane IN (0, 1, 2)", "state <> 0"].map(
-  (among) => `SELECT id, state, group_id, message_id, receive_count, trace, octet_length(body) AS bytes
+  (among) => `SELECT id, octet_length(body) AS bytes
     FROM sqs_messages WHERE store_id = ? AND ${among} AND sent_ms <= ? LIMIT ${DELETE_SLICE} FOR UPDATE SKIP LOCKED`,
 );
+// Only for the slice, as SQLite reads through a body to reach the trace behind it.
+const OF_SLICE = "SELECT id, state, group_id, message_id, receive_count, trace FROM sqs_messages WHERE id = ANY(?)";
 const DISCARDED = ["state = 0", "state <> 0"].map(
   (among) =>
     `SELECT id, octet_length(body) AS bytes FROM sqs_messages WHERE store_id = ? AND ${among} LIMIT ${DELETE_SLICE}`,
@@ -50,8 +52,8 @@ async function sweepSlice(work: QueueWork, queue: Queue): Promise<number> {
   await lockIfFifo(work, queue);
   let unfinished = await releaseLapsed(work, queue);
   for (const sql of EXPIRED) {
-    const expired = await tx.all<MessageRow & SizedRow>(sql, storeId, nowMs - retentionMs);
-    const rows = withinSlice(expired);
+    const expired = await tx.all<SizedRow>(sql, storeId, nowMs - retentionMs);
+    const rows = await tx.all<MessageRow>(OF_SLICE, idsOf(withinSlice(expired)));
     await removeRows(work, queue, rows);
     for (const row of rows) noteExpiry(work, queue, row);
     unfinished ||= rows.length < expired.length || rows.length === DELETE_SLICE;
