@@ -14,11 +14,8 @@ export class Terminal {
     core.activity.beforeIdle(() => this.flush());
   }
 
-  write(functionName: string, logLine: string): void {
-    const { log } = this.#core;
-    if (!log.enabled("info")) return;
-    const line = log.enabled("debug") ? logLine : terminalText(logLine);
-    if (line === undefined) return;
+  write(functionName: string, line: string): void {
+    if (!this.#core.log.enabled("info")) return;
     const lines = this.#lines.get(functionName);
     if (lines) lines.push(line);
     else this.#lines.set(functionName, [line]);
@@ -28,7 +25,11 @@ export class Terminal {
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    for (const [functionName, lines] of this.#lines) this.#core.log.output(functionName, lines);
+    const { log } = this.#core;
+    for (const [functionName, lines] of this.#lines) {
+      const shown = log.enabled("debug") ? lines : lines.map(terminalText).filter((line) => line !== undefined);
+      if (shown.length > 0) log.output(functionName, shown);
+    }
     this.#lines.clear();
   }
 }

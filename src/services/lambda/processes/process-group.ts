@@ -27,8 +27,6 @@ export class ProcessGroup {
   readonly descendants = new Map<number, { stray: boolean }>();
   peakKb = 0;
   memoryReadAtMs = Number.NEGATIVE_INFINITY;
-  /** How long its invocations have run since then. */
-  unreadWorkMs = 0;
   wokenAtMs = 0;
   idleSinceMs: number | undefined;
   #metered = false;

@@ -11,7 +11,7 @@ const PROC_INTERVAL_MS = 10;
 const PS_INTERVAL_MS = 100;
 const SCAN_INTERVAL_MS = 100;
 const MEMORY_INTERVAL_MS = 20;
-/** Too short for memory to grow by more than a few megabytes. A read after each shorter invocation would slow it by 6%. */
+/** Too short for memory to grow by more than a few megabytes, which the next sample sees. A read would slow it by 6%. */
 const MAX_UNREAD_WORK_MS = 2;
 /** Freezing after every invocation would cost three quarters of the throughput. */
 const FREEZE_AFTER_MS = 1000;
@@ -92,8 +92,7 @@ export class Supervisor {
   invocationEnded(group: ProcessGroup): void {
     const nowMs = performance.now();
     group.idleSinceMs = nowMs;
-    group.unreadWorkMs += nowMs - group.wokenAtMs;
-    if (this.#proc && group.unreadWorkMs >= MAX_UNREAD_WORK_MS) this.#readMemory(group, this.#proc, nowMs);
+    if (this.#proc && nowMs - group.wokenAtMs >= MAX_UNREAD_WORK_MS) this.#readMemory(group, this.#proc, nowMs);
   }
 
   freeze(group: ProcessGroup): void {
@@ -159,7 +158,6 @@ export class Supervisor {
 
   #readMemory(group: ProcessGroup, proc: ProcFileSystem, nowMs: number): void {
     group.memoryReadAtMs = nowMs;
-    group.unreadWorkMs = 0;
     const { residentKb, peakKb } = proc.memory(group.mainPid);
     let usedKb = residentKb;
     for (const pid of group.otherPids()) usedKb += proc.privateKb(pid);
