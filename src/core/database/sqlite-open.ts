@@ -59,7 +59,7 @@ export async function openSqlite(
       PRAGMA synchronous = NORMAL; -- Disk adds the flush after each commit.
       PRAGMA fullfsync = ON; -- On macOS a plain flush stops at the drive's cache.
       PRAGMA temp_store = MEMORY;
-      PRAGMA cache_size = -4000; -- In KiB. Most writes append, and the driver's 16 MB only made them slower.
+      PRAGMA cache_size = -8000; -- In KiB. Most writes append, and twice as much only made them slower.
       PRAGMA wal_autocheckpoint = 4000;
       PRAGMA journal_size_limit = 67108864;`);
     return new SqliteDatabase(handle, activity, log, health, new Disk(handle, health, log, unlock));
