@@ -1,5 +1,6 @@
 // What a trace keeps of a payload: its start, without credentials.
 import { unescape as decode } from "node:querystring";
+import { StringDecoder } from "node:string_decoder";
 import { HIDDEN, type KnownSecrets } from "./known-secrets.ts";
 import type { Payload } from "./step.ts";
 
@@ -26,7 +27,7 @@ export function excerptOf(
   const start = typeof payload === "string" ? Buffer.from(payload.slice(0, MAX_BYTES + 1)) : payload;
   const isCut = start.length > MAX_BYTES;
   // As a stream, so that a character that the cut divides is left out.
-  const text = isCut ? new TextDecoder().decode(start.subarray(0, MAX_BYTES), { stream: true }) : DECODER.decode(start);
+  const text = isCut ? new StringDecoder().write(start.subarray(0, MAX_BYTES)) : DECODER.decode(start);
   return { payload: withoutSecrets(text, names, known), payloadCut: isCut || undefined };
 }
 
