@@ -146,7 +146,7 @@ export class Exchange implements StreamedExchange {
   }
 }
 
-/** `end(text)` alone adds an empty piece, and Node's way of writing two costs a light call a twentieth of its time. */
+/** `end(text)` alone adds an empty piece, and Node's way of writing two costs a light call up to a twentieth of its time. */
 function endWith(response: ServerResponse, body: string | Uint8Array): void {
   if (body.length > 0) {
     response.cork();
