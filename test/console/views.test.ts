@@ -32,7 +32,8 @@ describe.runIf(HAS_CHROMIUM)("the console", () => {
     await app.createQueue("good");
     const Parameters = { "QueueUrl.$": "$", MessageBody: "hello" };
     const States = { Send: { Type: "Task", Resource: "arn:aws:states:::sqs:sendMessage", Parameters, End: true } };
-    const input = JSON.stringify(["good", "bad", "good", "good", "good", "good"]);
+    // The bad one is last: on a busy machine, an earlier failure could end the Map before the others have begun.
+    const input = JSON.stringify(["good", "good", "good", "good", "good", "bad"]);
     for (const ProcessorConfig of [{ Mode: "INLINE" }, { Mode: "DISTRIBUTED", ExecutionType: "STANDARD" }]) {
       const map = { Type: "Map", ItemProcessor: { ProcessorConfig, StartAt: "Send", States } };
       const machine = await app.createMachine(ProcessorConfig.Mode, "STANDARD", [map]);
@@ -41,7 +42,7 @@ describe.runIf(HAS_CHROMIUM)("the console", () => {
     await ui.server.clock.advance({ minutes: 1 });
     await ui.open("workflows/INLINE/executions/run");
     await state("Send Task Failed 1 of 6").click();
-    await ui.see(/Entered at .*, iteration 2/);
+    await ui.see(/Entered at .*, iteration 6/);
 
     await ui.open("workflows/DISTRIBUTED/executions/run");
     await state("Send Task in child executions").click();
