@@ -8,11 +8,13 @@ import { BLANK_SEAL, type Seal, type Signer } from "./signer.ts";
 
 const UUID_CHARS = 36;
 const BLANK_UUID = "0".repeat(UUID_CHARS);
-const BLANK_MESSAGE = { id: BLANK_UUID, topicArn: "", text: "", timestampMs: 0, signatureVersion: "1" };
-/** By how much a signed envelope is longer than its draft, where neither has an origin, an ARN or a content. */
-const FRAME_BYTES =
-  notificationEnvelope(BLANK_MESSAGE, { uuid: BLANK_UUID, origin: "" }, BLANK_SEAL).length -
-  sharedPart(BLANK_MESSAGE, "").length;
+/** A signed envelope without its content, and with an empty origin and ARN. */
+const BLANK_ENVELOPE_BYTES =
+  notificationEnvelope(
+    { id: BLANK_UUID, topicArn: "", text: "", timestampMs: 0, signatureVersion: "1" },
+    { uuid: BLANK_UUID, origin: "" },
+    BLANK_SEAL,
+  ).length - toJson({ Message: "" }).length;
 
 type Notification = Omit<Message, "bytes">;
 
@@ -125,21 +127,16 @@ export interface Draft {
   bodyBytes: number;
 }
 
-/** Writing the envelope only to measure it took a tenth of a publish, so its size is worked out from the draft's. */
-export function draftOf(message: Notification, { origin }: Addressee): Draft {
-  const { topicArn, timestampMs, subject, attributes } = message;
-  const shared = sharedPart(message, origin);
-  const repeatedBytes = Buffer.byteLength(origin) + topicArn.length;
-  const namesBytes =
-    (subject === undefined ? 0 : ',"Subject":null'.length) + (attributes ? ',"MessageAttributes":null'.length : 0);
-  // The frame has the date, whose length is fixed, and allows for one digit in the draft.
-  const digits = String(timestampMs).length - 1;
-  return { shared, bodyBytes: FRAME_BYTES + Buffer.byteLength(shared) + repeatedBytes + namesBytes - digits };
+export function draftOf(message: Notification, to: Addressee): Draft {
+  const { topicArn, id, timestampMs, signatureVersion, text, subject = null, attributes = null } = message;
+  const fields: DraftFields = [to.origin, topicArn, id, timestampMs, signatureVersion, text, subject, attributes];
+  return { shared: JSON.stringify(fields), bodyBytes: envelopeBytes(message, to.origin) };
 }
 
-function sharedPart(message: Notification, origin: string): string {
-  const { topicArn, id, timestampMs, signatureVersion, text, subject = null, attributes = null } = message;
-  return toJson([origin, topicArn, id, timestampMs, signatureVersion, text, subject, attributes] satisfies DraftFields);
+/** Adds up what varies. Writing the envelope only to measure it took a tenth of a publish. */
+function envelopeBytes({ topicArn, text, subject, attributes }: Notification, origin: string): number {
+  const content = toJson({ Subject: subject, Message: text, MessageAttributes: attributes });
+  return BLANK_ENVELOPE_BYTES + 2 * Buffer.byteLength(origin) + 2 * topicArn.length + Buffer.byteLength(content);
 }
 
 export function draftBody(draft: Draft, uuid: string): string {
