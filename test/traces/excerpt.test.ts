@@ -55,3 +55,7 @@ test("a known secret is masked whole, however it is nested or cut, and what only
   const harmless = `${topic} db.example.test nested-passage.`;
   expect(shown(harmless)).toBe(harmless);
 });
+
+test.each([10, 5000])("a payload of %i characters is shown without its byte order mark", (length) => {
+  expect(excerptOf(`\ufeff${"x".repeat(length)}`).payload).toMatch(/^x+$/);
+});

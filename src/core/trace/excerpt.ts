@@ -26,9 +26,13 @@ export function excerptOf(
 ): { payload: string; payloadCut: true | undefined } {
   const start = typeof payload === "string" ? Buffer.from(payload.slice(0, MAX_BYTES + 1)) : payload;
   const isCut = start.length > MAX_BYTES;
-  // As a stream, so that a character that the cut divides is left out.
-  const text = isCut ? new StringDecoder().write(start.subarray(0, MAX_BYTES)) : DECODER.decode(start);
+  const text = isCut ? wholeCharactersOf(start.subarray(0, MAX_BYTES)) : DECODER.decode(start);
   return { payload: withoutSecrets(text, names, known), payloadCut: isCut || undefined };
+}
+
+/** Leaves out a character that the cut divides and, as `DECODER` does, a byte order mark. */
+function wholeCharactersOf(bytes: Uint8Array): string {
+  return new StringDecoder().write(bytes).replace(/^\ufeff/, "");
 }
 
 /** `names`: of the headers and query parameters that are secret too. */
