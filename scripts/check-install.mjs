@@ -2,7 +2,7 @@
 // Dependencies come fresh from the registry, as users do not get our lockfile. It checks the last commit.
 //   node scripts/check-install.mjs [pack] [git]
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -93,6 +93,21 @@ function pack(work) {
 
 function gitUrl() {
   return `git+${pathToFileURL(CHECKOUT).href.replace(/\/$/, "")}#${run("git", ["rev-parse", "HEAD"], { cwd: CHECKOUT }).trim()}`;
+}
+
+/**
+ * The AWS SDK is released as many packages at once, and a registry may list one before another that it needs. Then the
+ * install begins from our lockfile. A range of ours that nothing satisfies still fails.
+ */
+function install(project, source, env) {
+  // With --engine-strict, a dependency that has dropped this version of Node fails the check.
+  const args = ["install", "--engine-strict", "--no-audit", "--no-fund", "--loglevel=error", source];
+  const { status, stderr } = spawnSync("npm", args, { cwd: project, env, encoding: "utf8", timeout: PATIENCE_MS });
+  if (status === 0) return;
+  assert.match(stderr, /code ETARGET/, stderr);
+  console.warn(`${stderr}The newest dependencies cannot be installed just now. Checking with the lockfile's.`);
+  cpSync(join(CHECKOUT, "package-lock.json"), join(project, "package-lock.json"));
+  run("npm", args, { cwd: project, env });
 }
 
 function checkContents(project) {
@@ -209,9 +224,7 @@ try {
     const startedMs = Date.now();
     const project = join(work, name);
     writeFiles(project, { "package.json": '{ "private": true }' });
-    // With --engine-strict, a dependency that has dropped this version of Node fails the check.
-    const flags = ["--engine-strict", "--no-audit", "--no-fund", "--loglevel=error"];
-    run("npm", ["install", ...flags, SOURCES[name](work)], { cwd: project, env });
+    install(project, SOURCES[name](work), env);
     const size = checkContents(project);
     compileLibraryUsers(project);
     for (const user of users) await useAs(project, user);
