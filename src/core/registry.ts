@@ -16,6 +16,7 @@ export class Registry {
   readonly manifests: readonly Manifest[];
   readonly apis: readonly Api[];
   readonly #core: () => Core;
+  readonly #apisBySigningName = new Map<string, Api[]>();
   readonly #loading = new Map<string, Promise<Service>>();
   readonly #loaded = new Map<string, Service>();
   readonly #operations = new Map<string, Map<string, Operation>>();
@@ -24,7 +25,14 @@ export class Registry {
   constructor(manifests: readonly Manifest[], core: () => Core) {
     this.manifests = manifests;
     this.apis = manifests.flatMap(({ apis = [] }) => apis);
+    for (const api of this.apis)
+      this.#apisBySigningName.set(api.signingName, [...this.apisSignedAs(api.signingName), api]);
     this.#core = core;
+  }
+
+  /** Empty for a service that Millrace does not serve. */
+  apisSignedAs(signingName: string): readonly Api[] {
+    return this.#apisBySigningName.get(signingName) ?? [];
   }
 
   api(name: string): Api {

@@ -18,7 +18,7 @@ export async function serveAwsRequest(core: Core, exchange: Exchange, checkAcces
   const { call, scope } = exchange;
   let addressed: Addressed | undefined;
   try {
-    addressed = await address(core.registry.apis, exchange, scope?.signingName);
+    addressed = await address(core.registry.apis, exchange, scope && core.registry.apisSignedAs(scope.signingName));
     call.protocol = addressed.protocol.name;
     checkAccess();
     if (scope && isForwarded(core, scope.signingName)) {
@@ -63,5 +63,5 @@ function noRepository(): AwsError {
 }
 
 function isForwarded({ registry, forwarder }: Core, signingName: string): boolean {
-  return forwarder.takes({ signingName }) || !registry.apis.some((api) => api.signingName === signingName);
+  return forwarder.takes({ signingName }) || registry.apisSignedAs(signingName).length === 0;
 }

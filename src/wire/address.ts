@@ -30,28 +30,30 @@ export interface Addressed {
   decode(body: Buffer): Decoded | Promise<Decoded>;
 }
 
+/** `signed`: those of the APIs that the request's signature is for, if it has one. */
 export function address(
   apis: readonly Api[],
   request: WireRequest,
-  signingName: string | undefined,
+  signed: readonly Api[] | undefined,
 ): Addressed | Promise<Addressed> {
   const { headers, path } = request;
+  const apiOf = (target: string): Api | undefined =>
+    signed?.find((one) => one.target === target) ?? apis.find((one) => one.target === target);
   if (headers["smithy-protocol"] === "rpc-v2-cbor") {
     const [, target = "", name = ""] = /\/service\/([^/]+)\/operation\/([^/]+)$/.exec(path) ?? [];
-    return loadCbor().then(({ rpcV2CborProtocol }) => addressRpc(apis, rpcV2CborProtocol, target, name));
+    return loadCbor().then(({ rpcV2CborProtocol }) => addressRpc(apiOf(target), rpcV2CborProtocol, target, name));
   }
   const header = headers["x-amz-target"];
   if (typeof header === "string") {
     const dot = header.lastIndexOf(".");
     const [target, name] = [header.slice(0, dot), header.slice(dot + 1)];
     if (!headers["content-type"]?.startsWith("application/x-amz-cbor"))
-      return addressRpc(apis, jsonProtocol, target, name);
-    return loadCbor().then(({ cborProtocol }) => addressRpc(apis, cborProtocol, target, name));
+      return addressRpc(apiOf(target), jsonProtocol, target, name);
+    return loadCbor().then(({ cborProtocol }) => addressRpc(apiOf(target), cborProtocol, target, name));
   }
-  const signed = (api: Api): boolean => signingName === undefined || api.signingName === signingName;
-  const rest = apis.find((api) => signed(api) && api.paths?.test(path));
+  const rest = (signed ?? apis).find((api) => api.paths?.test(path));
   if (rest) return addressRest(rest, request);
-  const api = signingName === undefined ? undefined : apis.find(signed);
+  const api = signed?.[0];
   return api?.paths ? addressRest(api, request) : addressQuery(apis, api, request);
 }
 
@@ -60,8 +62,7 @@ function unknownOperation(what: string, status = 400): AwsError {
   return new AwsError("UnknownOperationException", `Millrace does not know the operation ${what}.`, options);
 }
 
-function addressRpc(apis: readonly Api[], protocol: RpcProtocol, target: string, name: string): Addressed {
-  const api = apis.find((one) => one.target === target);
+function addressRpc(api: Api | undefined, protocol: RpcProtocol, target: string, name: string): Addressed {
   const operation = api && loadModel(api.name).operations.get(name);
   return {
     protocol,

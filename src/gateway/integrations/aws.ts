@@ -33,7 +33,7 @@ export async function callAws(visit: Visit, target: ServiceTarget, outgoing: Out
   const uri = visit.withVariables(target.uri ?? "");
   const [, region = "", subdomain, , kind, given = ""] = URI.exec(uri) ?? [];
   const service = serviceIn(uri);
-  const apis = visit.core.registry.apis.filter(({ signingName }) => signingName === service);
+  const apis = visit.core.registry.apisSignedAs(service ?? "");
   const [api] = apis;
   if (!api) {
     const reason = `Millrace does not serve ${service}, which this route calls.`;
@@ -55,8 +55,7 @@ export async function callAws(visit: Visit, target: ServiceTarget, outgoing: Out
     query: query.toString(),
     headers,
   };
-  const addressed =
-    service === "s3" ? addressS3(api, request, action, subdomain) : await address(apis, request, service);
+  const addressed = service === "s3" ? addressS3(api, request, action, subdomain) : await address(apis, request, apis);
   return call(visit, { ...target, region }, api, addressed, outgoing);
 }
 

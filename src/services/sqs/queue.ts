@@ -61,10 +61,10 @@ export class Queue {
   }
 
   /** Counts a send, receive, delete or change of visibility. `grouped`: some of its messages have a group. */
-  billMessageCall(bytes: number, grouped: boolean): void {
+  billMessageCall(bytes: number, grouped: boolean, atMs: number): void {
     const requests = Math.max(1, Math.ceil(bytes / BILLED_CHUNK_BYTES));
-    this.usage.add(this.fifo ? USAGE.sqsFifoRequests : USAGE.sqsRequests, requests);
-    if (grouped && !this.fifo) this.usage.add(USAGE.sqsFairRequests, requests);
+    this.usage.add(this.fifo ? USAGE.sqsFifoRequests : USAGE.sqsRequests, requests, atMs);
+    if (grouped && !this.fifo) this.usage.add(USAGE.sqsFairRequests, requests, atMs);
   }
 
   /** Counts any other call, which pays the standard rate on either kind of queue. */

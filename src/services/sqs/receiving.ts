@@ -40,9 +40,10 @@ export async function handOver(
   });
   const count = (): void => {
     const grouped = rows.some((row) => row.group_id !== null);
-    queue.billMessageCall(bytes, grouped);
-    queue.metrics.add("NumberOfMessagesReceived", rows.length);
-    queue.metrics.add("NumberOfEmptyReceives", rows.length === 0 ? 1 : 0);
+    const nowMs = core.clock.nowMs();
+    queue.billMessageCall(bytes, grouped, nowMs);
+    queue.metrics.add("NumberOfMessagesReceived", rows.length, nowMs);
+    queue.metrics.add("NumberOfEmptyReceives", rows.length === 0 ? 1 : 0, nowMs);
   };
   if (tx) tx.afterCommit(count);
   else count();

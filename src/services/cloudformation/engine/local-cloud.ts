@@ -44,7 +44,7 @@ export class LocalCloud implements Cloud {
 
   async isBuiltIn(signingName: string): Promise<boolean> {
     const { registry, forwarder } = this.#core;
-    return !forwarder.takes({ signingName }) && registry.apis.some((api) => api.signingName === signingName);
+    return !forwarder.takes({ signingName }) && registry.apisSignedAs(signingName).length > 0;
   }
 
   async call<S extends Service, O extends Operation<S>>(

@@ -146,7 +146,7 @@ function acceptRequest(
     grouped ||= accepted.row.group_id !== null;
     return accepted.sent;
   });
-  work.tx.afterCommit(() => queue.billMessageCall(bytes, grouped));
+  work.tx.afterCommit(() => queue.billMessageCall(bytes, grouped, work.nowMs));
   return results;
 }
 

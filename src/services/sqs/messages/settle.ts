@@ -114,7 +114,7 @@ function readHandles(
   const receipts: Receipt[] = [];
   const parsed = requests.map(({ entries }) => {
     let grouped = false;
-    work.tx.afterCommit(() => queue.billMessageCall(0, grouped));
+    work.tx.afterCommit(() => queue.billMessageCall(0, grouped, work.nowMs));
     return entries.map(({ ReceiptHandle }) => {
       const receipt = parseHandle(queue, ReceiptHandle);
       if (receipt instanceof AwsError) return receipt;
