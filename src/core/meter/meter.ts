@@ -15,8 +15,8 @@ export const USAGE_NAMESPACE = "Millrace/Usage";
 
 /** The metrics of one resource. Cheap to make and to use: keep one with the cached resource. */
 export interface MeterScope {
-  /** Adds one sample to the minute of `atMs`, which defaults to now. Call it after the commit. */
-  add(name: string, value: number, atMs?: number): void;
+  /** Adds a sample, once or so many `times`, to the minute of `atMs`, which defaults to now. Call it after the commit. */
+  add(name: string, value: number, atMs?: number, times?: number): void;
   /** Tells those who watch for traffic of a change that no sample counts. */
   touch(): void;
 }
@@ -70,14 +70,14 @@ export class Meter {
     };
     return {
       touch: () => void bucketAt(this.#clock.nowMs()),
-      add: (name, value, atMs = this.#clock.nowMs()) => {
+      add: (name, value, atMs = this.#clock.nowMs(), times = 1) => {
         const bucket = bucketAt(atMs);
         let statistics = bucket.statistics.get(name);
         if (!statistics) {
           statistics = new Statistics();
           bucket.statistics.set(name, statistics);
         }
-        statistics.add(value);
+        statistics.add(value, times);
       },
     };
   }

@@ -1,35 +1,29 @@
 import { formatArn, lastPartOf, regionOfArn } from "../../core/aws/arn.ts";
 import { decodeToken, toPage } from "../../core/aws/paging.ts";
-import type { Caller } from "../../core/calls/call.ts";
-import type { Tx } from "../../core/database/types.ts";
-import { AwsError, orRefusal } from "../../core/errors.ts";
-import { authorize, isChecked } from "../../core/permissions/authorize.ts";
-import type { Core } from "../../core/service.ts";
+import { AwsError } from "../../core/errors.ts";
 import type { SqsContext } from "./context.ts";
 import { checkRange, invalidParameter, noSuchQueue } from "./errors.ts";
 import { EVERYTHING } from "./message-view.ts";
 import { countMessages, oldestSentMs } from "./messages/depth.ts";
 import { peekMessages } from "./messages/peek.ts";
 import { QueueWork } from "./messages/queue-work.ts";
-import { type SendRequest, type SendResult, type Sent, sendMessages } from "./messages/send.ts";
-import type { QueueDelivery, QueueDepth, SqsPort } from "./port.ts";
+import { deliverMessages, type Outgoing, type Sent } from "./messages/send.ts";
+import type { QueueDepth, SqsPort } from "./port.ts";
 import type { Queue } from "./queue.ts";
 import { handOver, take } from "./receiving.ts";
+import { admit } from "./senders.ts";
 
 export function createPort(context: SqsContext): SqsPort {
   const { core, queues, rooms } = context;
   return {
     async deliver(tx, deliveries) {
-      const denials = await denialsOf(core, tx, deliveries);
-      const requests = deliveries
-        .filter((_, index) => !denials[index])
-        .map((one): SendRequest => ({ queueArn: one.queueArn, messages: [one], via: "port" }));
-      const results = await QueueWork.run(context, tx, (work) => sendMessages(work, requests));
+      const admitted = await admit(core, tx, deliveries);
+      const messages = admitted.filter((one): one is Outgoing => !(one instanceof AwsError));
+      const results = await QueueWork.run(context, tx, (work) => deliverMessages(work, messages));
       let next = 0;
-      return denials.map((denial) => {
-        const result = denial instanceof AwsError ? denial : (results[next++] as SendResult);
-        const outcome = result instanceof AwsError ? result : result[0];
-        return outcome instanceof AwsError ? outcome : (outcome as Sent).messageId;
+      return admitted.map((one) => {
+        const result = one instanceof AwsError ? one : (results[next++] as Sent | AwsError);
+        return result instanceof AwsError ? result : result.messageId;
       });
     },
 
@@ -63,24 +57,6 @@ export function createPort(context: SqsContext): SqsPort {
       return { items, nextToken: page.nextToken };
     },
   };
-}
-
-/** By the delivery's index. A sender is let into a queue once for the whole batch, but each denial goes into its own trace. */
-async function denialsOf(core: Core, tx: Tx, deliveries: readonly QueueDelivery[]): Promise<(AwsError | undefined)[]> {
-  const denials: (AwsError | undefined)[] = deliveries.map(() => undefined);
-  const allowed = new Map<string, Caller>();
-  for (const [index, { caller, queueArn: resource }] of deliveries.entries()) {
-    if (!isChecked(core, caller) || isSameSender(caller, allowed.get(resource))) continue;
-    const denial = await orRefusal(authorize(core, { ...caller, tx }, [{ action: "sqs:SendMessage", resource }]));
-    if (denial) denials[index] = denial;
-    else allowed.set(resource, caller);
-  }
-  return denials;
-}
-
-function isSameSender(one: Caller, other: Caller | undefined): boolean {
-  const isSameRole = one.principal === other?.principal && one.assumedBy === other.assumedBy;
-  return isSameRole && one.source === other.source && one.sessionToken === other.sessionToken;
 }
 
 async function measure(context: SqsContext, queue: Queue): Promise<QueueDepth> {

@@ -24,6 +24,17 @@ export interface RedrivePolicy {
   maxReceiveCount: number;
 }
 
+export interface Bill {
+  requests: number;
+  /** Those of them whose call had a message with a group. */
+  grouped: number;
+}
+
+export function billOfCall(bytes: number, hasGroup: boolean): Bill {
+  const requests = Math.max(1, Math.ceil(bytes / BILLED_CHUNK_BYTES));
+  return { requests, grouped: hasGroup ? requests : 0 };
+}
+
 /** One version of a queue's settings. */
 export class Queue {
   readonly row: QueueRow;
@@ -60,11 +71,10 @@ export class Queue {
     this.usage = meter.usage(region, row.arn);
   }
 
-  /** Counts a send, receive, delete or change of visibility. `grouped`: some of its messages have a group. */
-  billMessageCall(bytes: number, grouped: boolean, atMs: number): void {
-    const requests = Math.max(1, Math.ceil(bytes / BILLED_CHUNK_BYTES));
+  /** Counts sends, receives, deletes or changes of visibility. */
+  billMessageCalls({ requests, grouped }: Bill, atMs: number): void {
     this.usage.add(this.fifo ? USAGE.sqsFifoRequests : USAGE.sqsRequests, requests, atMs);
-    if (grouped && !this.fifo) this.usage.add(USAGE.sqsFairRequests, requests, atMs);
+    if (grouped > 0 && !this.fifo) this.usage.add(USAGE.sqsFairRequests, grouped, atMs);
   }
 
   /** Counts any other call, which pays the standard rate on either kind of queue. */

@@ -10,6 +10,7 @@ import { completeDrafts } from "./messages/drafts.ts";
 import type { Received, ReceiveRequest } from "./messages/receive.ts";
 import { traceOf } from "./messages/rows.ts";
 import type { TracedMessage } from "./port.ts";
+import { billOfCall } from "./queue.ts";
 import { formatHandle } from "./receipt-handle.ts";
 
 /** In real time: how long one receive goes on clearing dead letters out of its way. */
@@ -41,7 +42,7 @@ export async function handOver(
   const count = (): void => {
     const grouped = rows.some((row) => row.group_id !== null);
     const nowMs = core.clock.nowMs();
-    queue.billMessageCall(bytes, grouped, nowMs);
+    queue.billMessageCalls(billOfCall(bytes, grouped), nowMs);
     queue.metrics.add("NumberOfMessagesReceived", rows.length, nowMs);
     queue.metrics.add("NumberOfEmptyReceives", rows.length === 0 ? 1 : 0, nowMs);
   };

@@ -5,7 +5,7 @@ import type { Core } from "../../../core/service.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { noSuchQueue } from "../errors.ts";
-import type { Queue } from "../queue.ts";
+import { type Bill, billOfCall, type Queue } from "../queue.ts";
 import type { Queues } from "../queues.ts";
 import { DELAYED, type State, VISIBLE } from "./rows.ts";
 
@@ -42,7 +42,7 @@ export interface SqsParts {
   queues: Queues;
 }
 
-/** Work on messages within one transaction. It gathers counts, sweeps and wake-ups, and writes each once at the end. */
+/** Work on messages within one transaction. It gathers counts, bills, sweeps and wake-ups, and writes each once at the end. */
 export class QueueWork {
   readonly core: Core;
   readonly queues: Queues;
@@ -50,6 +50,7 @@ export class QueueWork {
   readonly nowMs: number;
   deadLetterBytes = 0;
   readonly #counts = new Map<number, CountsRow>();
+  readonly #bills = new Map<Queue, Bill>();
   readonly #sweeps = new Map<number, NewJob<string>>();
   readonly #changedArns = new Set<string>();
 
@@ -100,6 +101,15 @@ export class QueueWork {
     return this.#counts.get(storeId)?.in_flight ?? 0;
   }
 
+  /** Notes a call whose messages have so many bytes. */
+  bill(queue: Queue, bytes: number, hasGroup: boolean): void {
+    const added = billOfCall(bytes, hasGroup);
+    const bill = this.#bills.get(queue);
+    if (!bill) return void this.#bills.set(queue, added);
+    bill.requests += added.requests;
+    bill.grouped += added.grouped;
+  }
+
   wake({ arn }: Queue): void {
     this.#changedArns.add(arn);
   }
@@ -138,6 +148,7 @@ export class QueueWork {
     // Jobs before counts, and each in one order, so that writers on PostgreSQL do not deadlock.
     if (this.#sweeps.size > 0) await core.jobs.enqueue(tx, SWEEP, inKeyOrder(this.#sweeps), { keepEarlier: true });
     if (this.#counts.size > 0) await tx.runBulk(ADD_COUNTS, inKeyOrder(this.#counts));
+    for (const [queue, bill] of this.#bills) tx.afterCommit(() => queue.billMessageCalls(bill, this.nowMs));
     for (const arn of this.#changedArns) core.signals.afterCommit(tx, QUEUE_CHANGED, arn);
   }
 }

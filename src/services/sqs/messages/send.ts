@@ -1,5 +1,4 @@
 import { hash, randomUUID } from "node:crypto";
-import { actsAsRole } from "../../../core/calls/call.ts";
 import { bulkInsert } from "../../../core/database/bulk.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
@@ -29,17 +28,18 @@ const WRONG_QUEUE_TYPE = "The request include parameter that is not valid for th
 
 export interface Outgoing extends QueueDelivery {
   delaySeconds?: number | undefined;
-  /** Filled in by `sendMessages`, if the caller is a role. */
-  senderId?: string;
+  /** From `senderIdOf`. */
+  senderId?: string | undefined;
 }
 
 export interface SendRequest {
   queueArn: string;
   /** A refusal stands for an entry that has failed already. */
   messages: readonly (Outgoing | AwsError)[];
-  /** `port`: from another service, which does not know what kind of queue it sends to. */
-  via: "single" | "batch" | "port";
+  via: "single" | "batch";
 }
+
+type Via = SendRequest["via"] | "port";
 
 export interface Sent {
   messageId: string;
@@ -79,39 +79,55 @@ const INSERT = bulkInsert<NewRow>("sqs_messages", {
   trace: "TEXT",
 });
 
-/** The messages of all standard queues share one insert. */
-export async function sendMessages(work: QueueWork, requests: readonly SendRequest[]): Promise<SendResult[]> {
-  for (const { messages } of requests) {
-    for (const message of messages) {
-      if (message instanceof AwsError || !actsAsRole(message.caller)) continue;
-      const iam = await work.core.registry.port("iam", work.tx);
-      message.senderId = await iam.userIdOf({ ...message.caller, tx: work.tx });
+export function sendMessages(work: QueueWork, requests: readonly SendRequest[]): Promise<SendResult[]> {
+  return sendAll(work, requests, (queue, request, all) => acceptRequest(work, queue, request, all));
+}
+
+/** For other services, which do not know what kind of queue they send to. Each message counts as a call. */
+export function deliverMessages(work: QueueWork, messages: readonly Outgoing[]): Promise<(Sent | AwsError)[]> {
+  return sendAll(work, messages, (queue, message, all) => {
+    const accepted = orRefusal(() => accept(work, queue, message, "port"));
+    if (accepted instanceof AwsError) {
+      work.bill(queue, 0, false);
+      return accepted;
     }
-  }
+    all.push(accepted);
+    work.bill(queue, accepted.bytes, accepted.row.group_id !== null);
+    return accepted.sent;
+  });
+}
+
+/** `acceptInto` checks a request, and adds its messages to the list. Those of all standard queues share one insert. */
+async function sendAll<Request extends { queueArn: string }, Result>(
+  work: QueueWork,
+  requests: readonly Request[],
+  acceptInto: (queue: Queue, request: Request, all: Accepted[]) => Result,
+): Promise<(Result | AwsError)[]> {
   const standardRows: NewRow[] = [];
   const results = await work.byQueue(requests, async (queue, own) => {
     let accepted: Accepted[] = [];
-    const results = own.map((request) => orRefusal(() => acceptRequest(work, queue, request, accepted)));
+    const results = own.map((request) => orRefusal(() => acceptInto(queue, request, accepted)));
     if (accepted.length === 0) return results;
-    if (queue.fifo) {
-      accepted = await sendInOrder(work, queue, accepted);
-    } else {
-      for (const { row } of accepted) {
-        standardRows.push(noteArrival(work, queue, row));
-        if (work.core.chaos.strikes("queue-duplicate", queue.arn)) standardRows.push(noteArrival(work, queue, row));
-      }
-    }
+    if (queue.fifo) accepted = await sendInOrder(work, queue, accepted);
+    else addStandard(work, queue, accepted, standardRows);
     work.ensureSweep(queue, work.nowMs + queue.retentionMs);
     work.tx.afterCommit(() => {
-      for (const { bytes } of accepted) {
-        queue.metrics.add("NumberOfMessagesSent", 1, work.nowMs);
-        queue.metrics.add("SentMessageSize", bytes, work.nowMs);
-      }
+      if (accepted.length > 0) queue.metrics.add("NumberOfMessagesSent", 1, work.nowMs, accepted.length);
+      for (const { bytes } of accepted) queue.metrics.add("SentMessageSize", bytes, work.nowMs);
     });
     return results;
   });
   await work.tx.runBulk(INSERT, standardRows);
   return results;
+}
+
+function addStandard(work: QueueWork, queue: Queue, accepted: readonly Accepted[], rows: NewRow[]): void {
+  for (const { row } of accepted) {
+    const copies = work.core.chaos.strikes("queue-duplicate", queue.arn) ? 2 : 1;
+    for (let copy = 0; copy < copies; copy++) rows.push(row);
+    work.count(queue, row.state, copies);
+  }
+  work.wake(queue);
 }
 
 /** Adds messages that come from another queue. They are not checked or deduplicated again. */
@@ -146,11 +162,11 @@ function acceptRequest(
     grouped ||= accepted.row.group_id !== null;
     return accepted.sent;
   });
-  work.tx.afterCommit(() => queue.billMessageCall(bytes, grouped, work.nowMs));
+  work.bill(queue, bytes, grouped);
   return results;
 }
 
-function accept(work: QueueWork, queue: Queue, message: Outgoing, via: SendRequest["via"]): Accepted {
+function accept(work: QueueWork, queue: Queue, message: Outgoing, via: Via): Accepted {
   const { body, attributes, caller, delaySeconds, draftBytes, senderId } = message;
   const bytes = draftBytes ? draftBytes + messageBytes("", attributes) : messageBytes(body, attributes);
   if (bytes > queue.maxMessageBytes) {
@@ -187,7 +203,7 @@ function accept(work: QueueWork, queue: Queue, message: Outgoing, via: SendReque
   return { row: place(work, queue, content, delayMs), sent, bytes, deduplicationId };
 }
 
-function checkFifoIds(queue: Queue, { groupId, deduplicationId }: Outgoing, via: SendRequest["via"]): void {
+function checkFifoIds(queue: Queue, { groupId, deduplicationId }: Outgoing, via: Via): void {
   if (groupId === undefined) {
     const missing = missingParameter("MessageGroupId");
     throw via === "batch" ? invalidParameter(missing.message) : missing;
@@ -250,12 +266,7 @@ async function insertInOrder(work: QueueWork, queue: Queue, rows: NewRow[]): Pro
 }
 
 async function insert(work: QueueWork, queue: Queue, rows: NewRow[]): Promise<void> {
-  for (const row of rows) noteArrival(work, queue, row);
+  for (const row of rows) work.count(queue, row.state, 1);
+  if (rows.length > 0) work.wake(queue);
   await work.tx.runBulk(INSERT, rows);
-}
-
-function noteArrival(work: QueueWork, queue: Queue, row: NewRow): NewRow {
-  work.count(queue, row.state, 1);
-  work.wake(queue);
-  return row;
 }

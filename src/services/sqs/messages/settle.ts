@@ -41,8 +41,13 @@ const SET_VISIBILITY = bulkUpdate<Pick<HeldRow, "id" | "state" | "visible_ms">>(
 );
 
 // "+ 0" keeps the plan on the primary key.
-const DELETE_IN_FLIGHT = `DELETE FROM sqs_messages
-  WHERE id = ANY(?) AND message_id = ANY(?) AND store_id + 0 = ? AND state + 0 = ${IN_FLIGHT}`;
+const IS_IN_FLIGHT = `store_id + 0 = ? AND state + 0 = ${IN_FLIGHT}`;
+const DELETE_IN_FLIGHT = {
+  // It takes an object of row ids by message id. SQLite would first sort a list of texts, which takes a third of the time.
+  sqlite: `DELETE FROM sqs_messages WHERE id IN (SELECT named.id FROM json_each(?) AS given CROSS JOIN sqs_messages AS named
+    WHERE named.id = given.value AND named.message_id = given.key) AND ${IS_IN_FLIGHT}`,
+  postgres: `DELETE FROM sqs_messages WHERE id = ANY(?) AND message_id = ANY(?) AND ${IS_IN_FLIGHT}`,
+};
 
 export function deleteMessages(work: QueueWork, requests: readonly SettleRequest[]): Promise<SettleResult[]> {
   return work.byQueue(requests, async (queue, own) => {
@@ -114,27 +119,27 @@ function readHandles(
   const receipts: Receipt[] = [];
   const parsed = requests.map(({ entries }) => {
     let grouped = false;
-    work.tx.afterCommit(() => queue.billMessageCall(0, grouped, work.nowMs));
-    return entries.map(({ ReceiptHandle }) => {
+    const own = entries.map(({ ReceiptHandle }) => {
       const receipt = parseHandle(queue, ReceiptHandle);
       if (receipt instanceof AwsError) return receipt;
       if (receipt.storeId === queue.storeId) receipts.push(receipt);
       grouped ||= receipt.grouped;
       return receipt;
     });
+    work.bill(queue, 0, grouped);
+    return own;
   });
   return { parsed, receipts };
 }
 
 /** Any handle that a message ever had deletes it. */
 async function deleteStandard(work: QueueWork, queue: Queue, receipts: Receipt[]): Promise<undefined> {
+  const named =
+    work.core.db.dialect === "sqlite"
+      ? [`{${receipts.map(({ messageId, rowId }) => `"${messageId}":${rowId}`)}}`]
+      : [receipts.map(({ rowId }) => rowId), receipts.map(({ messageId }) => messageId)];
   // Nearly always all are in flight, and no row has to be read.
-  const deleted = await work.tx.run(
-    DELETE_IN_FLIGHT,
-    receipts.map(({ rowId }) => rowId),
-    receipts.map(({ messageId }) => messageId),
-    queue.storeId,
-  );
+  const deleted = await work.tx.run(DELETE_IN_FLIGHT, ...named, queue.storeId);
   work.count(queue, IN_FLIGHT, -deleted);
   if (deleted === receipts.length) return;
   const find = await lockHeld(work, queue, receipts);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type * as Sdk from "@aws-sdk/client-sqs";
-import type { Call, Input } from "../../../core/calls/call.ts";
+import { actsAsRole, type Call, type Input } from "../../../core/calls/call.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { withHeader } from "../../../core/trace/trace.ts";
 import { sumOf } from "../../../core/values/lists.ts";
@@ -10,12 +10,15 @@ import { orRefusal, unlessRefused } from "../errors.ts";
 import { attributesMd5, MAX_MESSAGE_BYTES, messageBytes, traceHeaderOf } from "../message-content.ts";
 import type { Outgoing, SendRequest, SendResult, Sent } from "../messages/send.ts";
 import { arnOfUrl } from "../queue.ts";
+import { senderIdOf } from "../senders.ts";
 
 type Entry = Omit<Input<Sdk.SendMessageRequest>, "QueueUrl">;
 
 export const sendMessage: Serves<"SendMessage"> = async (context, input, call) => {
   const queueArn = arnOfUrl(input.QueueUrl, call);
-  const result = await send(context, { queueArn, messages: [outgoing(queueArn, input, call)], via: "single" }, call);
+  const senderId = actsAsRole(call) ? await senderIdOf(context.core, call) : undefined;
+  const messages = [outgoing(queueArn, input, call, senderId)];
+  const result = await send(context, { queueArn, messages, via: "single" }, call);
   return describe(input, unlessRefused(unlessRefused(result)[0] as Sent | AwsError));
 };
 
@@ -27,7 +30,8 @@ export const sendMessageBatch: Serves<"SendMessageBatch"> = async (context, { Qu
     const message = `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bytes} bytes.`;
     throw new AwsError("BatchRequestTooLong", message);
   }
-  const messages = Entries.map((entry) => orRefusal(() => outgoing(queueArn, entry, call)));
+  const senderId = actsAsRole(call) ? await senderIdOf(context.core, call) : undefined;
+  const messages = Entries.map((entry) => orRefusal(() => outgoing(queueArn, entry, call, senderId)));
   const outcomes = unlessRefused(await send(context, { queueArn, messages, via: "batch" }, call));
   return batchResult(Entries, outcomes, (entry, sent: Sent) => describe(entry, sent, entry.Id));
 };
@@ -38,7 +42,7 @@ function send(context: SqsContext, request: SendRequest, { tx }: Call): Promise<
   return !tx && context.rooms.expectMessage(request.queueArn) ? sending.then(nextTurn) : sending;
 }
 
-function outgoing(queueArn: string, entry: Entry, call: Call): Outgoing {
+function outgoing(queueArn: string, entry: Entry, call: Call, senderId: string | undefined): Outgoing {
   const header = entry.MessageSystemAttributes && traceHeaderOf(entry.MessageSystemAttributes);
   return {
     queueArn,
@@ -47,6 +51,7 @@ function outgoing(queueArn: string, entry: Entry, call: Call): Outgoing {
     groupId: entry.MessageGroupId,
     deduplicationId: entry.MessageDeduplicationId,
     delaySeconds: entry.DelaySeconds,
+    senderId,
     caller: header === undefined ? call : { ...call, trace: withHeader(call.trace, header) },
   };
 }
