@@ -130,12 +130,17 @@ export class Deliveries {
     retry?: RetryPolicy,
   ): Promise<number | undefined> {
     const arn = recipient.deadLetterArn;
+    const caller = asService("sns", message.topicArn, message.trace, this.#tx);
     const parcel = (queueArn: string): Parcel => {
-      const { draftBytes, ...letter } = this.#queueMessages.of(message, recipient, queueArn);
-      return { ...letter, settings: { draftBytes } };
+      const { body, attributes, groupId, deduplicationId, draftBytes } = this.#queueMessages.of(
+        message,
+        recipient,
+        queueArn,
+        caller,
+      );
+      return { body, attributes, groupId, deduplicationId, settings: { draftBytes } };
     };
     const policy = { retry, deadLetter: arn === undefined ? undefined : { arn, parcel: () => parcel(arn) } };
-    const caller = asService("sns", message.topicArn, message.trace, this.#tx);
     const target = shownEndpoint(recipient);
     const result = await settleFailure(
       this.#parts.core,
@@ -180,19 +185,20 @@ export class Deliveries {
   async #sendToQueues(deliveries: Delivery[]): Promise<void> {
     const { registry, tracer } = this.#parts.core;
     const steps: (OpenStep | undefined)[] = [];
-    let shared: Caller | undefined;
+    // A message's deliveries follow one another.
+    let last: { message: Message; caller: Caller; isTraced: boolean } | undefined;
     const messages = deliveries.map(({ message, recipient }) => {
-      const step = tracer.keeps(message.trace)
-        ? tracer.begin(message.trace, deliveryStep(message, recipient))
-        : undefined;
+      if (last?.message !== message)
+        last = { message, caller: callerFor(message, recipient), isTraced: tracer.keeps(message.trace) };
+      const step = last.isTraced ? tracer.begin(message.trace, deliveryStep(message, recipient)) : undefined;
       steps.push(step);
-      if (shared?.source !== message.topicArn || shared.trace !== message.trace) shared = callerFor(message, recipient);
-      const caller = step ? { ...shared, trace: step.trace } : shared;
-      return Object.assign(this.#queueMessages.of(message, recipient, recipient.endpoint), { caller });
+      const caller = step ? asService("sns", message.topicArn, step.trace) : last.caller;
+      return this.#queueMessages.of(message, recipient, recipient.endpoint, caller);
     });
     const results = await (await registry.port("sqs", this.#tx)).deliver(this.#tx, messages);
-    for (const [index, result] of results.entries()) {
+    for (let index = 0; index < results.length; index++) {
       const delivery = deliveries[index] as Delivery;
+      const result = results[index] as string | AwsError;
       if (typeof result !== "string") {
         await this.failed(delivery, result);
         continue;

@@ -14,21 +14,14 @@ const BLANK_ENVELOPE_BYTES =
     { id: BLANK_UUID, topicArn: "", text: "", timestampMs: 0, signatureVersion: "1" },
     { uuid: BLANK_UUID, origin: "" },
     BLANK_SEAL,
-  ).length - toJson({ Message: "" }).length;
+  ).length - toJson("").length;
 
 type Notification = Omit<Message, "bytes">;
 
+type OwnFields = [origin: string, topicArn: string, id: string, timestampMs: number, signatureVersion: string];
+
 /** Follows the subscription's id in a draft. Queues store drafts, so this may only ever grow at its end. */
-type DraftFields = [
-  origin: string,
-  topicArn: string,
-  id: string,
-  timestampMs: number,
-  signatureVersion: string,
-  text: string,
-  subject: string | null,
-  attributes: EnvelopeAttributes | null,
-];
+type DraftFields = [...OwnFields, text: string, subject: string | null, attributes: EnvelopeAttributes | null];
 
 export interface Confirmation {
   type: "SubscriptionConfirmation" | "UnsubscribeConfirmation";
@@ -127,16 +120,23 @@ export interface Draft {
   bodyBytes: number;
 }
 
-export function draftOf(message: Notification, to: Addressee): Draft {
-  const { topicArn, id, timestampMs, signatureVersion, text, subject = null, attributes = null } = message;
-  const fields: DraftFields = [to.origin, topicArn, id, timestampMs, signatureVersion, text, subject, attributes];
-  return { shared: JSON.stringify(fields), bodyBytes: envelopeBytes(message, to.origin) };
+/** What the user wrote is turned into JSON once, to be stored and measured. Writing the envelope would take a tenth of a publish. */
+export function draftOf(message: Notification, { origin }: Addressee): Draft {
+  const { topicArn, id, timestampMs, signatureVersion } = message;
+  const own: OwnFields = [origin, topicArn, id, timestampMs, signatureVersion];
+  const text = toJson(message.text);
+  const subject = message.subject && toJson(message.subject);
+  const attributes = message.attributes && toJson(message.attributes);
+  const contentBytes =
+    Buffer.byteLength(text) + memberBytes("Subject", subject) + memberBytes("MessageAttributes", attributes);
+  return {
+    shared: [JSON.stringify(own).slice(0, -1), text, subject ?? "null", `${attributes ?? "null"}]`].join(),
+    bodyBytes: BLANK_ENVELOPE_BYTES + 2 * (Buffer.byteLength(origin) + topicArn.length) + contentBytes,
+  };
 }
 
-/** Adds up what varies. Writing the envelope only to measure it took a tenth of a publish. */
-function envelopeBytes({ topicArn, text, subject, attributes }: Notification, origin: string): number {
-  const content = toJson({ Subject: subject, Message: text, MessageAttributes: attributes });
-  return BLANK_ENVELOPE_BYTES + 2 * Buffer.byteLength(origin) + 2 * topicArn.length + Buffer.byteLength(content);
+function memberBytes(name: string, json: string | undefined): number {
+  return json === undefined ? 0 : Buffer.byteLength(`,"${name}":${json}`);
 }
 
 export function draftBody(draft: Draft, uuid: string): string {
@@ -167,9 +167,9 @@ export function unsubscribeUrl({ topicArn }: Notification, { origin, uuid }: Add
   return `${origin}/?Action=Unsubscribe&SubscriptionArn=${topicArn}:${uuid}`;
 }
 
-function toJson(fields: object): string {
+function toJson(value: object | string): string {
   // These two are the only characters that JSON leaves bare and a queue's message may not hold.
-  return JSON.stringify(fields).replace(/[\ufffe\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16)}`);
+  return JSON.stringify(value).replace(/[\ufffe\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16)}`);
 }
 
 function textToSign(fields: Record<string, string | undefined>): string {

@@ -1,12 +1,13 @@
 import { Cache } from "../../../core/coordination/cache.ts";
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import type { Core } from "../../../core/service.ts";
+import { isFifo } from "../arns.ts";
 import { metersFor, type TopicMeters } from "../meters.ts";
 import type { Protocol } from "../settings/endpoints.ts";
 import { deadLetterArnOf } from "../settings/subscription-attributes.ts";
 import { topicDefaults } from "../settings/topic-attributes.ts";
 import { pageOfTopic, type Subscription } from "../store/subscriptions.ts";
-import { findTopic, type Topic, type TopicHead } from "../store/topics.ts";
+import { findTopic, readHead, type Topic, type TopicHead } from "../store/topics.ts";
 import { type Filter, filterOf } from "./filter-policy.ts";
 
 /** With more subscriptions, a job delivers. */
@@ -65,6 +66,14 @@ export class Audiences {
   async at(tx: Tx, arn: string, head: TopicHead): Promise<Audience | undefined> {
     const cached = this.#cache.peek(arn) ?? (await this.#cache.get(arn, (reader) => this.#load(reader, arn), tx));
     return cached?.topic.id === head.id && cached.topic.version >= head.version ? cached : this.#load(tx, arn);
+  }
+
+  /** The same for a publish. It reads the head for a FIFO topic, which that locks, and in a cluster, where a cache can lag. */
+  async now(tx: Tx, arn: string): Promise<{ head?: TopicHead | undefined; audience: Audience | undefined }> {
+    const cached = this.#core.db.dialect === "sqlite" && !isFifo(arn) && this.#cache.peek(arn);
+    if (cached) return { audience: cached };
+    const head = await readHead(tx, arn);
+    return { head, audience: head && (await this.at(tx, arn, head)) };
   }
 
   async policyOf(arn: string, tx?: Tx): Promise<string | undefined> {

@@ -15,7 +15,7 @@ import { FAN_OUT, FAN_OUT_IN_ORDER, type FanOut, HOLD, jobFor } from "../jobs.ts
 import { billedBytes, billedChunks } from "../meters.ts";
 import { maxMessageBytes } from "../settings/topic-attributes.ts";
 import { hasBacklog, putInBacklog } from "../store/backlog.ts";
-import { readHead, type Topic } from "../store/topics.ts";
+import type { Topic } from "../store/topics.ts";
 import type { Audience, Audiences } from "./audiences.ts";
 import { sequence } from "./fifo.ts";
 import type { Content, Message, PublishEntry } from "./message.ts";
@@ -44,10 +44,10 @@ export function createPublisher(parts: SnsParts, audiences: Audiences): Publish 
     let totalCost = 0;
     // Sorted, as FIFO topics are locked.
     for (const arn of [...new Set(publications.map(({ topicArn }) => topicArn))].sort()) {
-      const head = await readHead(tx, arn);
-      const audience = head && (await audiences.at(tx, arn, head));
-      if (!head || !audience) continue;
+      const { head, audience } = await audiences.now(tx, arn);
+      if (!audience) continue;
       const accepted: Message[][] = [];
+      const messages: Message[] = [];
       const large = new Set<Message>();
       for (const publication of publications) {
         if (publication.topicArn !== arn) continue;
@@ -55,12 +55,13 @@ export function createPublisher(parts: SnsParts, audiences: Audiences): Publish 
         results.set(publication, result);
         if (!Array.isArray(result)) continue;
         accepted.push(result);
+        messages.push(...result);
         const cost = sumOf(result, (message) => costOf(message, audience.subscribers ?? []));
         if (cost > MAX_INLINE_COST) for (const message of result) large.add(message);
         totalCost += cost > MAX_INLINE_COST ? totalBytes(result) : cost;
       }
-      const messages = accepted.flat();
-      const fresh = isFifo(arn) ? await sequence(core, tx, audience.topic, head.last_sequence, messages) : messages;
+      const fresh =
+        head && isFifo(arn) ? await sequence(core, tx, audience.topic, head.last_sequence, messages) : messages;
       await distribute(core, tx, deliveries, audience, fresh, large);
       tx.afterCommit(() => meterPublished(audience, accepted));
     }
