@@ -59,3 +59,27 @@ test("a known secret is masked whole, however it is nested or cut, and what only
 test.each([10, 5000])("a payload of %i characters is shown without its byte order mark", (length) => {
   expect(excerptOf(`\ufeff${"x".repeat(length)}`).payload).toMatch(/^x+$/);
 });
+
+test.each([
+  "Authorization",
+  "Proxy-Authorization",
+  "authorizationToken",
+  "Cookie",
+  "Set-Cookie",
+  "cookies",
+  "X-API-Key",
+  "apiKey",
+  "identitySource",
+  "X-Amz-Security-Token",
+  "X-Amz-Credential",
+  "X-Amz-Signature",
+])("%s is hidden where it is a payload's only secret", (name) => {
+  expect(excerptOf(`{"${name}":"s3cret"}`).payload).toBe(`{"${name}":"(hidden)"}`);
+});
+
+test.each([
+  ["/a?Signature=s3cret", "/a?Signature=(hidden)"],
+  ["postgres://me:s3cret@db/shop", "postgres://me:(hidden)@db/shop"],
+])("so is the secret in %s", (given, shown) => {
+  expect(excerptOf(given).payload).toBe(shown);
+});

@@ -16,8 +16,8 @@ const QUERY_PARAMETER = /(?<=[?&"])([^?&"=\s]+)=[^&"\\\s]+/g;
 const URL_SECRET =
   /\b((?:X-Amz-(?:Signature|Security-Token|Credential)|[?&]Signature)(?:=|%3D|\\*"\s*:\s*\[?\\*"))[^&"\\\s]+/gi;
 const URL_PASSWORD = /(\/\/[^/\s:@"]*:)[^/\s@"]+@/g;
-/** Most text has nothing to hide, and one look at it is much cheaper than the three replacements. */
-const MAY_HOLD_SECRET = new RegExp(`${SECRET_HEADER}|X-Amz-|Signature|@`, "i");
+/** Part of every name above. Most text has nothing to hide, and one look at it is much cheaper than the replacements. */
+const SECRET_WORD = /authorization|cookie|api-?key|identitySource|x-amz-|signature/i;
 
 export function excerptOf(
   payload: Payload,
@@ -40,7 +40,7 @@ export function withoutSecrets(given: string, names: readonly string[] = [], kno
   // First, since a value that has been masked in part is no longer found.
   const unknown = known?.hideIn(given) ?? given;
   const text = names.length > 0 ? withoutNamed(unknown, names) : unknown;
-  if (!MAY_HOLD_SECRET.test(text)) return text;
+  if (!SECRET_WORD.test(text) && !text.includes("@")) return text;
   return withoutMembers(text, HEADER_MEMBER).replace(URL_SECRET, `$1${HIDDEN}`).replace(URL_PASSWORD, `$1${HIDDEN}@`);
 }
 

@@ -23,6 +23,7 @@ export class KnownSecrets {
   }
 
   hideIn(given: string): string {
+    if (this.#values.size === 0) return given;
     let text = given;
     for (const value of this.#values.keys()) text = without(value, text);
     return text;

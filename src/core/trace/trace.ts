@@ -12,7 +12,6 @@ export type Trace = string & { readonly isTrace: true };
 const ROOT = /Root=(1-[0-9a-f]{8}-[0-9a-f]{24})/;
 const PARENT = /Parent=([0-9a-f]{16})/;
 const STEP = /^\S* (\S*)(?: .*)?\n/;
-const HIDDEN_NAMES = /^\S* \S* (.*)\n/;
 /** The mark is part of the ID, so that it also passes through functions, whose clients send back only the header. */
 export const SAMPLED_OUT = "00000000";
 
@@ -61,8 +60,13 @@ export function hidesPayloads(trace: Trace | undefined): boolean {
 }
 
 export function hiddenIn(trace: Trace | undefined): readonly string[] {
-  const names = trace && HIDDEN_NAMES.exec(trace)?.[1];
-  return names ? names.split(" ").map((name) => decode(name)) : NOTHING;
+  const afterStep = trace?.indexOf(" ", trace.indexOf(" ") + 1) ?? -1;
+  const end = trace?.indexOf("\n") ?? -1;
+  if (!trace || afterStep < 0 || afterStep > end) return NOTHING;
+  return trace
+    .slice(afterStep + 1, end)
+    .split(" ")
+    .map((name) => decode(name));
 }
 
 /** The same trace, for what a step sets off. */

@@ -95,7 +95,11 @@ export class Tracer {
           startedMs,
           performance.now() - startedAt,
         );
-        const record = (): void => this.#record(step, end, others.length > 0 ? [given, ...others] : []);
+        const record = (): void => {
+          this.#buffer.add(step);
+          if (others.length > 0) this.#addToBatch(step, [given, ...others]);
+          if (end.outcome === "failed" && !end.quiet) this.#printer.print(step);
+        };
         if (tx) tx.afterCommit(record);
         else record();
       },
@@ -119,8 +123,8 @@ export class Tracer {
     return this.#buffer.close();
   }
 
-  #record(step: TraceStep, { quiet }: StepEnd, batch: readonly (Trace | undefined)[]): void {
-    this.#buffer.add(step);
+  /** Gives each other trace of a batch its copy of the step. */
+  #addToBatch(step: TraceStep, batch: readonly (Trace | undefined)[]): void {
     const reached = new Set([step.traceId]);
     for (const trace of batch) {
       const traceId = traceIdOf(trace);
@@ -130,7 +134,6 @@ export class Tracer {
       const copy = { ...step, payload: undefined, payloadCut: undefined };
       this.#buffer.add({ ...copy, traceId, parentId: stepIdOf(trace), continuedIn: step.traceId });
     }
-    if (step.outcome === "failed" && !quiet) this.#printer.print(step);
   }
 }
 

@@ -47,14 +47,14 @@ export function toStep({ trace_id, ids, step, payload }: StepRow): TraceStep {
 export async function storeSteps(db: Database, steps: readonly TraceStep[], cutIds: readonly string[]): Promise<void> {
   const stored_ms = Date.now();
   for (const slice of chunked(steps, SLICE_ROWS)) {
-    const rows = slice.map(({ traceId, ids, payload, ...step }) => ({
-      trace_id: traceId,
+    const rows = slice.map((step) => ({
+      trace_id: step.traceId,
       stored_ms,
       failed: Number(step.outcome === "failed"),
       continued_in: step.continuedIn ?? null,
-      ids: storable(ids.join("\n")),
-      step: JSON.stringify(step),
-      payload: payload === undefined ? null : storable(payload),
+      ids: storable(step.ids.join("\n")),
+      step: JSON.stringify({ ...step, traceId: undefined, ids: undefined, payload: undefined }),
+      payload: step.payload === undefined ? null : storable(step.payload),
     }));
     await db.transact((tx) => tx.runBulk(INSERT, rows));
   }
