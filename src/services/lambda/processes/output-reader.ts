@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { SOFT_LINE_BREAK } from "../../../../runtimes/protocol.ts";
+import { afterWholeTurn } from "../../../core/time/timers.ts";
 
 /** CloudWatch cuts longer lines into several events. */
 const MAX_EVENT_BYTES = 256 * 1024;
@@ -37,14 +38,12 @@ export class OutputReader {
   catchUp(done: () => void): void {
     this.#catchingUp = true;
     if (this.#resumeTimer) this.#resume();
-    setImmediate(() =>
-      setImmediate(() => {
-        this.#catchingUp = false;
-        if (this.#partial) this.#emit(this.#partial);
-        this.#partial = "";
-        done();
-      }),
-    );
+    void afterWholeTurn().then(() => {
+      this.#catchingUp = false;
+      if (this.#partial) this.#emit(this.#partial);
+      this.#partial = "";
+      done();
+    });
   }
 
   close(): void {
