@@ -12,6 +12,8 @@ const RETRY_FOR_MS = 60_000;
 
 interface Batch {
   groups: Map<string, GroupWrite>;
+  /** The same lists as in `groups`. An environment gives one destination with every line, and finds its list here. */
+  lists: Map<LogDestination, LogEvent[]>;
   chars: number;
   /** In real time. */
   firstFailureMs?: number;
@@ -46,7 +48,11 @@ export class LogWriter {
       return;
     }
     const batch = this.#open ?? this.#openBatch();
-    const list = listFor(batch.groups, destination);
+    let list = batch.lists.get(destination);
+    if (!list) {
+      list = listFor(batch.groups, destination);
+      batch.lists.set(destination, list);
+    }
     let chars = 0;
     for (const event of events) {
       list.push(event);
@@ -79,7 +85,7 @@ export class LogWriter {
   }
 
   #openBatch(): Batch {
-    this.#open = { groups: new Map(), chars: 0 };
+    this.#open = { groups: new Map(), lists: new Map(), chars: 0 };
     this.#batches.push(this.#open);
     if (!this.#timer) this.#flushAfter(FLUSH_MS);
     return this.#open;

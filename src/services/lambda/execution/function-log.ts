@@ -33,11 +33,11 @@ export class FunctionLog {
   readonly #config: LoggingConfig;
   readonly #json: boolean;
   readonly #nowMs: () => number;
-  readonly #write: (message: string) => void;
+  readonly #write: (message: string, isRoutine: boolean) => void;
   /** Kept during init, for a first caller that may ask for it, and after that only on request. */
   #tail: string | undefined = "";
 
-  constructor(config: LoggingConfig, nowMs: () => number, write: (message: string) => void) {
+  constructor(config: LoggingConfig, nowMs: () => number, write: (message: string, isRoutine: boolean) => void) {
     this.#config = config;
     this.#json = config.LogFormat === "JSON";
     this.#nowMs = nowMs;
@@ -96,10 +96,11 @@ export class FunctionLog {
     }
     if (!this.#json) {
       const init = initMs === undefined ? "" : `Init Duration: ${initMs.toFixed(2)} ms\t`;
-      this.#line(`END RequestId: ${requestId}`);
+      this.#line(`END RequestId: ${requestId}`, true);
       this.#line(
         `REPORT RequestId: ${requestId}\tDuration: ${durationMs.toFixed(2)} ms\tBilled Duration: ${billedMs} ms\t` +
           `Memory Size: ${memoryMb} MB\tMax Memory Used: ${peakMb} MB\t${init}${failure ? failureText(failure) : ""}`,
+        !failure,
       );
     }
     const tail = this.#tail;
@@ -110,7 +111,7 @@ export class FunctionLog {
   #notice(type: string, record: object, text: string): void {
     this.announce(`platform.${type}`, record);
     if (this.#json) this.#platform(type, "INFO", record);
-    else this.#line(text);
+    else this.#line(text, true);
   }
 
   #platform(type: string, level: string, record: object): void {
@@ -118,10 +119,11 @@ export class FunctionLog {
     this.#line(JSON.stringify({ time: new Date(this.#nowMs()).toISOString(), type: `platform.${type}`, record }));
   }
 
-  #line(text: string): void {
+  /** `isRoutine`: it only says that the platform did its work. */
+  #line(text: string, isRoutine = false): void {
     const message = `${text}\n`;
     if (this.#tail !== undefined) this.#tail = (this.#tail + message).slice(-TAIL_BYTES);
-    this.#write(message);
+    this.#write(message, isRoutine);
   }
 }
 

@@ -150,9 +150,9 @@ export class Launchers {
       logGroupName: group,
       logStreamName: stream,
     };
-    const write = (message: string): void => {
+    const write = (message: string, isRoutine: boolean): void => {
       this.#logs.write(destination, [{ timestampMs: clock.nowMs(), message }]);
-      this.#terminal.write(fn.name, message);
+      this.#terminal.write(fn.name, message, isRoutine);
     };
     const keys = sessionKeys(this.#core, fn, settings, asClosure);
     return new Environment({

@@ -14,8 +14,8 @@ export class Terminal {
     core.activity.beforeIdle(() => this.flush());
   }
 
-  write(functionName: string, line: string): void {
-    if (!this.#core.log.enabled("info")) return;
+  write(functionName: string, line: string, isRoutine: boolean): void {
+    if (!this.#core.log.enabled(isRoutine ? "debug" : "info")) return;
     const lines = this.#lines.get(functionName);
     if (lines) lines.push(line);
     else this.#lines.set(functionName, [line]);
