@@ -6,6 +6,8 @@ interface RestRoute {
   operation: OperationModel;
   method: string;
   pattern: RegExp;
+  /** What follows the last label. Most routes are ruled out by it, for less than a try of the pattern. */
+  ending: string;
   labels: string[];
   /** Query parameters that are part of the route, such as `List=ALL`. */
   literals: [string, string][];
@@ -20,8 +22,9 @@ const routesByModel = new WeakMap<Model, RestRoute[]>();
 
 export function matchRestRoute(model: Model, { method, path, query }: WireRequest): RestMatch | undefined {
   const routes = routesByModel.get(model) ?? compileRoutes(model);
+  const bare = path.endsWith("/") ? path.slice(0, -1) : path;
   for (const route of routes) {
-    const values = route.method === method ? route.pattern.exec(path) : null;
+    const values = route.method === method && bare.endsWith(route.ending) ? route.pattern.exec(path) : null;
     if (!values || !route.literals.every(([name, value]) => new URLSearchParams(query).get(name) === value)) continue;
     // Decoded only now: an ARN in a label has its slashes encoded.
     const labels = new Map(route.labels.map((label, index) => [label, decodeLabel(values[index + 1] ?? "")]));
@@ -44,6 +47,7 @@ function compileRoutes(model: Model): RestRoute[] {
       method,
       labels,
       pattern: new RegExp(`^${source}/?$`),
+      ending: path.slice(path.lastIndexOf("}") + 1).replace(/\/$/, ""),
       literals: [...new URLSearchParams(query)],
     };
   });

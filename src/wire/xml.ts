@@ -10,7 +10,7 @@ const SCHEMA_INSTANCE = ' xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 type Escape = (text: string) => string;
 
 export function escapeXml(text: string): string {
-  return text.replace(UNSAFE, (character) => ENTITIES[character] ?? "\ufffd");
+  return text.search(UNSAFE) < 0 ? text : text.replace(UNSAFE, (character) => ENTITIES[character] ?? "\ufffd");
 }
 
 /** As S3 does, keeps even what XML 1.0 forbids: a key with a character replaced would name another object. */
