@@ -1,5 +1,5 @@
 // Installs Millrace as a stranger would, from `npm pack` and from a git URL, into empty folders, and uses it there.
-// Dependencies come fresh from the registry, as users do not get our lockfile. It checks the last commit.
+// Dependencies come fresh from the registry if it can give them, as users do not get our lockfile. It checks the last commit.
 //   node scripts/check-install.mjs [pack] [git]
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
@@ -102,11 +102,17 @@ function gitUrl() {
 function install(project, source, env) {
   // With --engine-strict, a dependency that has dropped this version of Node fails the check.
   const args = ["install", "--engine-strict", "--no-audit", "--no-fund", "--loglevel=error", source];
-  const { status, stderr } = spawnSync("npm", args, { cwd: project, env, encoding: "utf8", timeout: PATIENCE_MS });
+  const { status, stderr, error } = spawnSync("npm", args, {
+    cwd: project,
+    env,
+    encoding: "utf8",
+    timeout: PATIENCE_MS,
+  });
+  assert.ifError(error);
   if (status === 0) return;
   assert.match(stderr, /code ETARGET/, stderr);
   console.warn(`${stderr}The newest dependencies cannot be installed just now. Checking with the lockfile's.`);
-  cpSync(join(CHECKOUT, "package-lock.json"), join(project, "package-lock.json"));
+  writeFiles(project, { "package-lock.json": run("git", ["show", "HEAD:package-lock.json"], { cwd: CHECKOUT }) });
   run("npm", args, { cwd: project, env });
 }
 
