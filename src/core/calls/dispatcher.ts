@@ -50,7 +50,10 @@ export async function dispatchByName(
   return perform(core, api, name, input, call);
 }
 
-/** Authorizes an operation and runs it. Await the result: `call.trace` is then the trace of its step, if it made one. */
+/**
+ * Authorizes an operation and runs it. It may answer or throw at once, so call it from an async function. Afterwards
+ * `call.trace` is the trace of its step, if it made one.
+ */
 export function perform(core: Core, api: Api, name: string, input: object, call: Call): unknown {
   const { registry, tracer } = core;
   const operation = registry.peekOperation(api.name, name);

@@ -125,7 +125,7 @@ export function draftOf(message: Notification, { origin }: Addressee): Draft {
   const { topicArn, id, timestampMs, signatureVersion } = message;
   const own: OwnFields = [origin, topicArn, id, timestampMs, signatureVersion];
   const text = toJson(message.text);
-  const subject = message.subject && toJson(message.subject);
+  const subject = message.subject === undefined ? undefined : toJson(message.subject);
   const attributes = message.attributes && toJson(message.attributes);
   const contentBytes =
     Buffer.byteLength(text) + memberBytes("Subject", subject) + memberBytes("MessageAttributes", attributes);

@@ -68,7 +68,10 @@ export class Audiences {
     return cached?.topic.id === head.id && cached.topic.version >= head.version ? cached : this.#load(tx, arn);
   }
 
-  /** The same for a publish. It reads the head for a FIFO topic, which that locks, and in a cluster, where a cache can lag. */
+  /**
+   * The same for a publish. On SQLite every change clears the cache at once, so the head need not be read. A FIFO topic's
+   * is read all the same, which locks it.
+   */
   async now(tx: Tx, arn: string): Promise<{ head?: TopicHead | undefined; audience: Audience | undefined }> {
     const cached = this.#core.db.dialect === "sqlite" && !isFifo(arn) && this.#cache.peek(arn);
     if (cached) return { audience: cached };

@@ -17,7 +17,7 @@ export interface Topic {
   counts: Counts;
 }
 
-/** What every publish reads, to see whether the cached topic still holds. */
+/** Tells whether a cached topic still holds. */
 export interface TopicHead {
   id: number;
   version: number;

@@ -43,7 +43,7 @@ const SET_VISIBILITY = bulkUpdate<Pick<HeldRow, "id" | "state" | "visible_ms">>(
 // "+ 0" keeps the plan on the primary key.
 const IS_IN_FLIGHT = `store_id + 0 = ? AND state + 0 = ${IN_FLIGHT}`;
 const DELETE_IN_FLIGHT = {
-  // It takes an object of row ids by message id. SQLite would first sort a list of texts, which takes a third of the time.
+  // Given a JSON object of row ids by message id. For `= ANY`, SQLite would sort the message ids, a third of the work.
   sqlite: `DELETE FROM sqs_messages WHERE id IN (SELECT named.id FROM json_each(?) AS given CROSS JOIN sqs_messages AS named
     WHERE named.id = given.value AND named.message_id = given.key) AND ${IS_IN_FLIGHT}`,
   postgres: `DELETE FROM sqs_messages WHERE id = ANY(?) AND message_id = ANY(?) AND ${IS_IN_FLIGHT}`,
