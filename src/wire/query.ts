@@ -31,7 +31,7 @@ export function readQuery(api: Api, operation: OperationModel, form: URLSearchPa
   const root: Branch = {};
   form.forEach((text, name) => {
     let branch = root;
-    for (const part of name.includes(".") ? name.split(".", MAX_NAME_PARTS) : [name]) {
+    for (const part of name.split(".", MAX_NAME_PARTS)) {
       branch.children ??= new Map();
       const child = branch.children.get(part) ?? {};
       branch.children.set(part, child);

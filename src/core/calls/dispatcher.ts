@@ -50,21 +50,17 @@ export async function dispatchByName(
   return perform(core, api, name, input, call);
 }
 
-/**
- * Authorizes an operation and runs it. It may answer or throw at once, so call it from an async function. Afterwards
- * `call.trace` is the trace of its step, if it made one.
- */
-export function perform(core: Core, api: Api, name: string, input: object, call: Call): unknown {
+/** Authorizes an operation and runs it. Afterwards `call.trace` is the trace of its step, if it made one. */
+export async function perform(core: Core, api: Api, name: string, input: object, call: Call): Promise<unknown> {
   const { registry, tracer } = core;
-  const operation = registry.peekOperation(api.name, name);
-  if (!operation) return registry.operation(api.name, name, call.tx).then(() => perform(core, api, name, input, call));
+  const operation = registry.peekOperation(api.name, name) ?? (await registry.operation(api.name, name, call.tx));
   if (call.protocol !== "internal") call.trace = tracer.ofRequest(call.trace, call.accessKeyId);
   if (!DETECTS_RECURSION.has(api.name)) call.trace = withoutLineage(call.trace);
   if (operation.payload) call.trace = tracer.ensure(call.trace);
   const action = `${api.actionPrefix ?? api.signingName}:${operation.action ?? name}`;
   // An unsigned request gets here only where the server has no keys, or where its service has let it in.
   const needsPermission = isChecked(core, call) && call.principal !== ANONYMOUS;
-  return (needsPermission ? runAuthorized : run)(core, operation, action, input, call);
+  return await (needsPermission ? runAuthorized : run)(core, operation, action, input, call);
 }
 
 async function runAuthorized(

@@ -51,9 +51,9 @@ export class SqliteConnection implements Connection {
   runBulk<Row>({ sqlite, sqliteGroup, columns }: BulkStatement<Row>, rows: readonly Row[]): void {
     for (let next = 0; next < rows.length; ) {
       const group = rows.length - next >= GROUP_ROWS ? sqliteGroup : undefined;
-      const values = new Array<SqlValue>((group ? GROUP_ROWS : 1) * columns.length);
-      for (let at = 0; at < values.length; next++) {
-        for (const column of columns) values[at++] = (rows[next] as Row)[column] as SqlValue;
+      const values: SqlValue[] = [];
+      for (const end = next + (group ? GROUP_ROWS : 1); next < end; next++) {
+        for (const column of columns) values.push((rows[next] as Row)[column] as SqlValue);
       }
       this.run(group ?? sqlite, values);
     }

@@ -34,7 +34,7 @@ export async function serveForm(context: S3Context, request: S3Request): Promise
     headers,
   });
   Object.assign(input, { Body: withinSizes(file, sizes), ContentLength: undefined });
-  const run = async (): Promise<unknown> => perform(context.core, api, "PostObject", input, call);
+  const run = (): Promise<unknown> => perform(context.core, api, "PostObject", input, call);
   // Only the fields describe the object, but where the request came from is still in its head.
   const { referer, "user-agent": agent } = exchange.headers;
   const asked = { ...request, headers: { ...headers, referer, "user-agent": agent } };

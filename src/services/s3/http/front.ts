@@ -54,7 +54,7 @@ async function serve(
   }
   const input = readHead(operation, request);
   const takesContent = operation.name === "PutObject" || operation.name === "UploadPart";
-  const run = async (): Promise<unknown> => perform(core, api, operation.name, input, call);
+  const run = (): Promise<unknown> => perform(core, api, operation.name, input, call);
   if (takesContent) await takeContent(request, verifyChunk, input);
   else if (method === "PUT" || method === "POST") {
     Object.assign(input, readPayload(operation, await readDocumentBody(context, request, operation)));
