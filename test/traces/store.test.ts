@@ -70,10 +70,17 @@ describe.each(STORES)("traces on %s", (store) => {
 
   test("beyond 200 traces a second a sample is kept, and every failure", async () => {
     await using server = await startTestServer(store);
-    vi.spyOn(Date, "now").mockReturnValue(Date.now());
-    const traces = Array.from({ length: 1000 }, () => server.core.tracer.note(undefined, OK));
+    const now = vi.spyOn(performance, "now");
+    const beginAt = (nowMs) => {
+      now.mockReturnValue(nowMs);
+      return server.core.tracer.note(undefined, OK);
+    };
+    // One in each millisecond, of which the first 200 are kept and then one in 20. A second later, all are kept again.
+    const traces = Array.from({ length: 1000 }, (_, count) => beginAt(count));
+    for (let count = 0; count < 5; count++) beginAt(2000);
+    now.mockRestore();
     for (const trace of traces.slice(300, 310)) server.core.tracer.note(trace, FAILED);
-    expect(await server.traces({ limit: 1000 })).toHaveLength(204 + 10);
+    expect(await server.traces({ limit: 1000 })).toHaveLength(200 + 40 + 5 + 10);
     expect(await server.traces({ failed: true })).toMatchObject(Array(10).fill({ sampledOut: true, failed: true }));
     expect((await server.failures())[0]).toMatchObject({ resource: OK.resource, error: "Boom: It broke." });
     expect(server.logLines.filter((line) => line.includes("Boom"))).toEqual([
