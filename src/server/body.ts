@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { AwsError, codeOf } from "../core/errors.ts";
 import { malformed } from "../wire/refusals.ts";
 import { overloaded, type Share } from "./capacity.ts";
+import { Request } from "./request.ts";
 
 /** A client may send one byte at a time, and each Buffer costs about 100 bytes more. So pieces are joined in groups. */
 const MAX_LOOSE_PIECES = 64;
@@ -32,8 +33,8 @@ export function readBody(
     const length = Number(request.headers["content-length"]);
     if (length > maxBytes) throw tooLarge(maxBytes, operation);
     if (request.destroyed || isCancelled(request)) throw cutOff();
-    // A small body usually came with its head. Reading it by stream events would add a seventh to a light call's CPU time.
-    if (length > 0 && request.readableLength === length && share.grow(length)) return resolve(request.read());
+    const whole = request instanceof Request && request.takeWholeBody();
+    if (whole) return share.grow(whole.length) ? resolve(whole) : reject(overloaded());
     let pieces: Buffer[] | undefined = [];
     let joinedCount = 0;
     let bytes = 0;

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, IncomingMessage, type Server, ServerResponse, STATUS_CODES } from "node:http";
+import { createServer, type IncomingMessage, type Server, ServerResponse, STATUS_CODES } from "node:http";
 import type { Http2Server } from "node:http2";
 import { createRequire } from "node:module";
 import type { AddressInfo, Server as NetServer, Socket } from "node:net";
@@ -8,6 +8,7 @@ import type { Config } from "../core/config.ts";
 import { codeOf, MillraceError, messageOf } from "../core/errors.ts";
 import { connectionLimit } from "../core/machine/descriptors.ts";
 import type { LocalTls } from "../core/service.ts";
+import { Request } from "./request.ts";
 
 const HTTP2_PREFACE = "PRI ";
 const TLS_HANDSHAKE = 0x16;
@@ -31,20 +32,6 @@ export interface Listener {
 
 // HTTP/2 and TLS take some milliseconds to load, and most servers never need them.
 const loadHttp2 = (): typeof import("node:http2") => createRequire(import.meta.url)("node:http2");
-
-/** Node takes every request with an Upgrade header off the HTTP path. Clients that only offer HTTP/2 that way must stay on it. */
-class Request extends IncomingMessage {
-  declare offersUpgrade: boolean;
-
-  get upgrade(): boolean {
-    if (!this.offersUpgrade || this.method !== "GET") return this.method === "CONNECT";
-    return this.headers.upgrade?.toLowerCase() === "websocket";
-  }
-
-  set upgrade(value: boolean) {
-    this.offersUpgrade = value;
-  }
-}
 
 /** A WebSocket's handshake is routed as any request. A route that accepts it takes the socket from the response. */
 function routeUpgrade(handle: RequestHandler, request: IncomingMessage, socket: Socket, early: Buffer): void {
