@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { DEFAULT_REGION } from "../core/aws/arn.ts";
@@ -8,6 +7,7 @@ import { OutageError } from "../core/machine/health.ts";
 import { isShortage } from "../core/machine/shortage.ts";
 import type { Core } from "../core/service.ts";
 import { traceFromHeader, traceIdOf } from "../core/trace/trace.ts";
+import { newUuid } from "../core/values/uuids.ts";
 import type { Reply, StreamedExchange } from "../wire/protocol.ts";
 import {
   beginVerification,
@@ -53,7 +53,7 @@ export class Exchange implements StreamedExchange {
     const sessionToken = sessionTokenOf(this, this.scope);
     this.call = {
       region: this.scope?.region || DEFAULT_REGION,
-      requestId: randomUUID(),
+      requestId: newUuid(),
       origin: this.#origin(),
       protocol: "rest-json",
       tx: undefined,

@@ -1,11 +1,11 @@
 // The one path of every call of an operation, from outside and between services.
 
-import { randomUUID } from "node:crypto";
 import { AwsError, messageOf } from "../errors.ts";
 import { authorize, isChecked } from "../permissions/authorize.ts";
 import { needsOf } from "../permissions/operation-needs.ts";
 import type { Core } from "../service.ts";
 import { withoutLineage } from "../trace/trace.ts";
+import { newUuid } from "../values/uuids.ts";
 import type { Api, ApiName, OperationName, ReplyOf, RequestOf } from "./api.ts";
 import { ANONYMOUS, type Call, type Caller } from "./call.ts";
 import type { Operation } from "./operation.ts";
@@ -40,7 +40,7 @@ export async function dispatchByName(
 ): Promise<unknown> {
   const api = core.registry.api(apiName);
   const call: Call = {
-    requestId: randomUUID(),
+    requestId: newUuid(),
     origin: core.publicEndpoint,
     hangUp: () => new AbortController().signal,
     ...caller,

@@ -1,8 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { ACCOUNT_ID } from "../../../core/aws/arn.ts";
 import type { JsonObject } from "../../../core/values/json.ts";
 import { withoutSpaces } from "../../../core/values/raw-json.ts";
 import { KIB } from "../../../core/values/sizes.ts";
+import { newUuid } from "../../../core/values/uuids.ts";
 
 export interface Envelope extends JsonObject {
   id: string;
@@ -32,7 +32,7 @@ interface EventParts {
 export function newEvent({ region, source, detailType, resources, time, detail, detailText }: EventParts): BusEvent {
   const fields: Envelope = {
     version: "0",
-    id: randomUUID(),
+    id: newUuid(),
     "detail-type": detailType,
     source,
     account: ACCOUNT_ID,

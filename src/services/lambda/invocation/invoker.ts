@@ -1,8 +1,8 @@
 // The one way into a function. Direct calls, async events, mappings, workflows and URLs all take a slot here first.
-import { randomUUID } from "node:crypto";
 import type { Core } from "../../../core/service.ts";
 import { MINUTE_MS, type Timer } from "../../../core/time/clock.ts";
 import type { Trace } from "../../../core/trace/trace.ts";
+import { newUuid } from "../../../core/values/uuids.ts";
 import type { SlotName } from "../concurrency/admission.ts";
 import { CapacityWaiters } from "../concurrency/capacity-waiters.ts";
 import { type Gate, Gates } from "../concurrency/gate.ts";
@@ -152,7 +152,7 @@ export class Invoker {
   ): Promise<InvocationResult> {
     const { callee, gate, slot, trace } = held;
     const { clock, chaos, config, tracer } = this.#core;
-    const { requestId = randomUUID(), clientContext, keepTail = false, sink, attempt, traces = [trace] } = options;
+    const { requestId = newUuid(), clientContext, keepTail = false, sink, attempt, traces = [trace] } = options;
     const { fn, meter, invokedArn } = callee;
     const start = { action: INVOKE_ACTION, resource: invokedArn, payload, attempt };
     const step = tracer.begin(traces[0], start, traces.slice(1));

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { coalesce } from "../../../core/database/coalesce.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import type { AwsError } from "../../../core/errors.ts";
@@ -7,6 +7,7 @@ import type { Core } from "../../../core/service.ts";
 import type { Trace } from "../../../core/trace/trace.ts";
 import { sumOf } from "../../../core/values/lists.ts";
 import { MIB } from "../../../core/values/sizes.ts";
+import { newUuid } from "../../../core/values/uuids.ts";
 import { isFifo } from "../arns.ts";
 import type { SnsParts } from "../context.ts";
 import { costOf, Deliveries } from "../delivery/deliveries.ts";
@@ -90,7 +91,7 @@ function accept(topic: Topic, { entries, trace, tooLong }: Publication, nowMs: n
       deduplicationId = createHash("sha256").update(entry.Message).digest("hex");
     }
     messages.push({
-      id: randomUUID(),
+      id: newUuid(),
       topicArn: topic.arn,
       timestampMs: nowMs,
       signatureVersion: topic.attributes.SignatureVersion ?? "1",

@@ -1,7 +1,8 @@
-import { hash, randomUUID } from "node:crypto";
+import { hash } from "node:crypto";
 import { bulkInsert } from "../../../core/database/bulk.ts";
 import { AwsError } from "../../../core/errors.ts";
 import { SECOND_MS } from "../../../core/time/clock.ts";
+import { newUuid } from "../../../core/values/uuids.ts";
 import { checkRange, invalidParameter, invalidValue, missingParameter, orRefusal } from "../errors.ts";
 import { checkAttributes, checkBody, checkToken, messageBytes } from "../message-content.ts";
 import type { QueueDelivery } from "../port.ts";
@@ -192,7 +193,7 @@ function accept(work: QueueWork, queue: Queue, message: Outgoing, via: Via): Acc
     receive_count: 0,
     first_received_ms: work.nowMs,
     group_id: message.groupId ?? null,
-    message_id: randomUUID(),
+    message_id: newUuid(),
     md5: draftBytes ? DRAFT_MD5 : hash("md5", body),
     extras: attributes || senderId || deduplicationId ? JSON.stringify(extras) : null,
     body,
