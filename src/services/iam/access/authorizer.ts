@@ -1,6 +1,5 @@
 // Decides which of AWS's denials are enforced here, by `--iam` and by where the caller and its target came from.
 import { formatArn } from "../../../core/aws/arn.ts";
-import { standInRoleId } from "../../../core/aws/credentials.ts";
 import type { Caller } from "../../../core/calls/call.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
@@ -45,7 +44,7 @@ export class Authorizer implements IamPort {
   async userIdOf(caller: Caller): Promise<string> {
     const role = await this.#roles.of(caller.principal, caller.tx);
     const { principal } = actorOf(caller, role, undefined);
-    return `${role.id ?? standInRoleId(role.name)}:${principal.slice(principal.lastIndexOf("/") + 1)}`;
+    return `${role.shownId}:${principal.slice(principal.lastIndexOf("/") + 1)}`;
   }
 
   async authorize(caller: Caller, needs: readonly Need[]): Promise<void> {

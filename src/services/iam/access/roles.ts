@@ -1,4 +1,5 @@
 import { ACCOUNT_ID, parseArn } from "../../../core/aws/arn.ts";
+import { standInRoleId } from "../../../core/aws/credentials.ts";
 import { Cache } from "../../../core/coordination/cache.ts";
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import type { Core } from "../../../core/service.ts";
@@ -15,6 +16,8 @@ export interface Role {
   name: string;
   /** Undefined for a role that does not exist. */
   id: string | undefined;
+  /** Its ID, or one that stands in for that. */
+  shownId: string;
   trust: NamedPolicy;
   identity: NamedPolicy;
   boundary: NamedPolicy | undefined;
@@ -54,7 +57,7 @@ async function loadRole(reader: Reader, principal: string): Promise<Role> {
     const arn = `arn:aws:iam::${account}:role/${name}`;
     // Another account's trust never does without the caller's own policies.
     const trust = policy.map((statement) => ({ ...statement, names: () => "account" as const }));
-    return { arn, name, id: undefined, trust, identity: policy, boundary: undefined };
+    return { arn, name, id: undefined, shownId: standInRoleId(name), trust, identity: policy, boundary: undefined };
   }
   const identity = stored.inlinePolicies.flatMap(({ name, document }) =>
     compileStored(document, { name, type: "role" }),
@@ -64,6 +67,7 @@ async function loadRole(reader: Reader, principal: string): Promise<Role> {
     arn: stored.arn,
     name: stored.name,
     id: stored.id,
+    shownId: stored.id,
     trust: compileStored(stored.trustPolicy, { name: `trust policy of ${stored.name}`, type: "resource" }),
     identity,
     boundary: stored.boundaryArn ? await managedPolicy(reader, stored.boundaryArn) : undefined,
