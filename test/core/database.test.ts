@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { bulkInsert, bulkUpdate } from "../../src/core/database/bulk.ts";
-import { coalesce } from "../../src/core/database/coalesce.ts";
+import { coalesce, coalesceBodies } from "../../src/core/database/coalesce.ts";
 import { migrate } from "../../src/core/database/migrations.ts";
 import { COMPONENTS } from "../../src/services/catalog.ts";
 import { HAS_POSTGRES, STORES, startTestServer } from "../support/server.ts";
@@ -141,6 +141,25 @@ describe.each(STORES)("transactions on %s", (store) => {
     expect(sizes).toEqual([3]);
     expect(await statuses([4, 1, 5].map((id) => add(id)))).toEqual(["fulfilled", "rejected", "fulfilled"]);
     expect(await t.ids()).toEqual([1, 2, 3, 4, 5]);
+  });
+
+  test("coalesced bodies each commit once, also where they take long or one of them fails", async () => {
+    await using t = await open(store);
+    const transact = coalesceBodies(t.db);
+    const committed = [];
+    let nowMs = performance.now();
+    using _slow = vi.spyOn(performance, "now").mockImplementation(() => (nowMs += 1));
+    const attempt = (id) =>
+      transact(async (tx) => {
+        await t.insert(tx, id);
+        tx.afterCommit(() => committed.push(id));
+        if (id === 12) throw new Error("refused");
+      });
+    const ids = Array.from({ length: 20 }, (_, id) => id);
+    const others = ids.filter((id) => id !== 12);
+    expect(await statuses(ids.map(attempt))).toEqual(ids.map((id) => (id === 12 ? "rejected" : "fulfilled")));
+    expect(await t.ids()).toEqual(others);
+    expect(committed.sort((a, b) => a - b)).toEqual(others);
   });
 
   test("migrations run once each, and data from a newer version is refused", async () => {

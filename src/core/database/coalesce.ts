@@ -1,8 +1,10 @@
-import type { Database, Tx } from "./types.ts";
+import type { Body, Database, Tx } from "./types.ts";
 
 const MAX_ITEMS = 256;
 /** More would fill the connection pool with transactions that wait for the same lock. */
 const MAX_UNDER_WAY = 3;
+/** Other writers wait meanwhile. */
+const MAX_TOGETHER_MS = 5;
 
 interface Waiter<Item, Result> {
   item: Item;
@@ -73,5 +75,26 @@ export function coalesce<Item, Result>(
         if (underWay < MAX_UNDER_WAY) void writeHeld();
       }
     });
+  };
+}
+
+/**
+ * Runs concurrent bodies one after another as a single one. SQLite then copies the pages that they all change for one
+ * savepoint, and not for each. If a body throws, the others run again. PostgreSQL runs each by itself, as it can do so at once.
+ */
+export function coalesceBodies(db: Database): (body: Body<void>) => Promise<void> {
+  if (db.dialect === "postgres") return (body) => db.transact(body);
+  const tryTogether = coalesce(db, async (tx, bodies: Body<void>[]) => {
+    const endMs = performance.now() + MAX_TOGETHER_MS;
+    const haveRun: boolean[] = [];
+    for (const body of bodies) {
+      const fits = haveRun.length === 0 || performance.now() < endMs;
+      if (fits) await body(tx);
+      haveRun.push(fits);
+    }
+    return haveRun;
+  });
+  return async (body) => {
+    for (let hasRun = false; !hasRun; ) hasRun = await tryTogether(body);
   };
 }
