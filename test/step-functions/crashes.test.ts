@@ -138,6 +138,35 @@ describe.each(STORES)("crashes on %s", (store) => {
     expect(orders.filter(({ execution }) => execution.error).length).toBeLessThan(orders.length / 3);
   });
 
+  test("Standard calls each of a line of functions at most once, and leaves no execution waiting", async () => {
+    const calls = [];
+    await using aws = await startWorkflows(store, { handlers: { step: (event) => calls.push(event) } });
+    const arn = await aws.createFunction("step");
+    const Step = task(arn, { "state.$": "$$.State.Name" });
+    const stateMachineArn = await aws.create(chain({ A: Step, B: Step, C: Step }));
+    const endings = new Set();
+    const points = [undefined];
+    for (const [count, point] of points.entries()) {
+      // With a warm function and no name, a turn on SQLite dispatches its call itself.
+      await aws.run(chain({ Warm: task(arn) }));
+      calls.length = 0;
+      const trap = crashAt(aws, point);
+      await aws.sfn.startExecution({ stateMachineArn }).catch(() => {});
+      await Promise.race([trap.springs, aws.idle()]);
+      if (trap.sprung) await aws.restart();
+      else trap.remove();
+      if (count === 0) points.push(...trap.points);
+      await aws.clock.advance({ minutes: 1 });
+      const [newest] = (await aws.sfn.listExecutions({ stateMachineArn })).executions;
+      const { status, error } = await aws.describe(newest.executionArn);
+      const called = calls.map(({ state }) => state).join("");
+      endings.add(error ?? status);
+      expect(called).toMatch(/^(?:A|AB|ABC)?$/);
+      if (!error && called) expect(called).toBe("ABC");
+    }
+    expect([...endings].sort()).toEqual(["Lambda.Unknown", "SUCCEEDED"]);
+  });
+
   test("asynchronous Express runs at least once, from its start", async () => {
     const orders = await crashEverywhere(store, "EXPRESS", (sfn, request) => sfn.startExecution(request));
     for (const { reserved, charged, shipped, logged } of orders) {

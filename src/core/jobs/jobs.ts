@@ -59,6 +59,11 @@ export class Jobs {
     if (!(await this.#lane(kind).startWithCommit(tx, toRow(kind, job)))) await this.enqueue(tx, kind, [job]);
   }
 
+  /** Whether `runNow` would start a job with its commit, as things stand. */
+  startsAtOnce<Payload>(kind: JobKind<Payload>): boolean {
+    return this.#lane(kind).startsAtOnce;
+  }
+
   /** A run that is under way goes on, but can no longer `check`, `finish` or `reschedule`. */
   async cancel<Payload>(tx: Tx, kind: JobKind<Payload>, keys: readonly string[]): Promise<void> {
     await deleteJobs(tx, kind, keys);

@@ -88,15 +88,20 @@ export class Lane {
   }
 
   /**
-   * Stores a job as claimed already and starts it with the commit, if no other is in line. Only on SQLite: on PostgreSQL a
-   * commit that seems to fail may have happened, and nobody would run the job.
+   * Whether a new job could start with its commit, as no other is in line. Only on SQLite: on PostgreSQL a commit that seems
+   * to fail may have happened, and nobody would run the job.
    */
-  async startWithCommit(tx: Tx, job: NewJobRow): Promise<boolean> {
-    const { db, clock, leases, stopping } = this.#parts;
-    const { handler } = this;
+  get startsAtOnce(): boolean {
+    const { db, clock, stopping } = this.#parts;
     const othersInLine = this.#claiming || this.#mayHaveStrays || this.#dueMs <= clock.nowMs();
-    if (db.dialect !== "sqlite" || !handler || stopping.aborted || othersInLine || !this.#hasRoom()) return false;
-    const { nodeId } = leases;
+    return db.dialect === "sqlite" && !stopping.aborted && !othersInLine && this.#hasRoom();
+  }
+
+  /** Stores a job as claimed already and starts it with the commit, if it `startsAtOnce`. */
+  async startWithCommit(tx: Tx, job: NewJobRow): Promise<boolean> {
+    const { handler } = this;
+    if (!handler || !this.startsAtOnce) return false;
+    const { nodeId } = this.#parts.leases;
     const row = await insertClaimed(tx, job, nodeId);
     tx.afterCommit(() => this.#start(handler, row, nodeId));
     return true;

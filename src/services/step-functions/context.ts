@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { Implementation, OperationName } from "../../core/calls/api.ts";
 import { Cache } from "../../core/coordination/cache.ts";
-import { coalesce } from "../../core/database/coalesce.ts";
-import type { Tx } from "../../core/database/types.ts";
+import { coalesce, coalesceBodies } from "../../core/database/coalesce.ts";
+import type { Body, Tx } from "../../core/database/types.ts";
 import type { NewJob } from "../../core/jobs/jobs.ts";
 import { MemoryBudget } from "../../core/jobs/memory-budget.ts";
 import type { Core } from "../../core/service.ts";
@@ -17,6 +17,7 @@ import { JsonataProcess } from "./jsonata/process.ts";
 import type { Revision } from "./machines/revisions.ts";
 import type { Routing } from "./machines/routing.ts";
 import { insertTurns } from "./standard/commit.ts";
+import type { HeadStart } from "./standard/head-start.ts";
 import type { Turn } from "./standard/turn.ts";
 
 const MAX_COMPILED_REVISIONS = 500;
@@ -35,10 +36,14 @@ export interface Context extends Core {
   routings: Cache<Routing>;
   revisions: Cache<Revision>;
   compiling: Map<string, Promise<Revision | undefined>>;
+  /** By their tasks' tokens, until the calls' jobs take them. */
+  headStarts: Map<string, HeadStart>;
   /** Aborts when the service closes, which is after the server has drained. */
   closed: AbortSignal;
   /** Resolves to false if the name is taken or the machine is gone. */
   insertExecution(turn: Turn, tx?: Tx): Promise<boolean>;
+  /** Runs the transaction of a turn, which may share it with others. */
+  transactTurn(body: Body<void>): Promise<void>;
   enqueueExpress(job: ExpressJob, tx?: Tx): Promise<void>;
   close(): void;
 }
@@ -64,8 +69,10 @@ export function createContext(core: Core): Context {
     routings: new Cache<Routing>(core, "step-functions.routings"),
     revisions: new Cache<Revision>(core, "step-functions.revisions", MAX_COMPILED_REVISIONS),
     compiling: new Map(),
+    headStarts: new Map(),
     closed: closing.signal,
     insertExecution: coalesce(db, (tx, turns: Turn[]) => insertTurns(context, tx, turns)),
+    transactTurn: coalesceBodies(db),
     enqueueExpress: coalesce<ExpressJob, void>(db, (tx, items) => jobs.enqueue(tx, EXPRESS, items).then(() => [])),
     close: () => {
       closing.abort();

@@ -1,14 +1,15 @@
 // Makes the call of a Task state. Calls to Millrace's own services run the same operations as requests from outside.
-import { randomUUID } from "node:crypto";
 import type { Caller } from "../../../core/calls/call.ts";
 import type { Work } from "../../../core/coordination/activity.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { AwsError } from "../../../core/errors.ts";
+import { newUuid } from "../../../core/values/uuids.ts";
+import type { Slot } from "../../lambda/port.ts";
 import type { Context } from "../context.ts";
 import type { CallRequest, Result } from "../interpreter/frame.ts";
 import { isObject, type JsonObject, member, toJson } from "../language/json.ts";
 import { operationOf, type ServiceResource } from "../language/resources.ts";
-import { functionResult, INVOKE, invokeFunction, isPlainInvoke, withPayloadText } from "./functions.ts";
+import { acquireFunction, functionResult, INVOKE, invokeFunction, isInvocation, withPayloadText } from "./functions.ts";
 import { invokeHttp } from "./http.ts";
 import { fromReply, toRequest } from "./notation.ts";
 import { putEventsResult, withSenders } from "./put-events.ts";
@@ -28,7 +29,7 @@ export function isTransactional({ registry, forwarder }: Context, { resource, pa
 }
 
 /** `execution` calls with its machine's role, which a task's `Credentials` replace. */
-function callerOf({ roleArn }: CallRequest, execution: Caller): Caller {
+export function callerOf({ roleArn }: CallRequest, execution: Caller): Caller {
   return roleArn ? { ...execution, principal: roleArn, assumedBy: execution.principal } : execution;
 }
 
@@ -41,19 +42,28 @@ export function callInTransaction(context: Context, tx: Tx, request: CallRequest
   );
 }
 
-/** `mayProceed` is asked when the call is ready to be sent. Resolves to undefined if it said no. */
+export interface CallOptions {
+  work: Work;
+  /** Asked when the call is ready to be sent. */
+  mayProceed?: (() => Promise<boolean>) | undefined;
+  /** For an invocation whose environment has been asked for already. */
+  slot?: Promise<Slot> | undefined;
+}
+
+/** Resolves to undefined if `mayProceed` said no. */
 export async function performCall(
   context: Context,
   request: CallRequest,
   execution: Caller,
-  { work, mayProceed }: { work: Work; mayProceed?: () => Promise<boolean> },
+  { work, mayProceed, slot }: CallOptions,
 ): Promise<Result | undefined> {
   const { resource, parameters } = request;
   const caller = callerOf(request, execution);
-  if (resource.kind === "activity") throw new Error("An activity is not called");
-  if (resource.kind === "function" || isPlainInvoke(resource, parameters)) {
-    return work.pause(reportingErrors(context, INVOKE, () => invokeFunction(context, request, caller, mayProceed)));
+  if (isInvocation(request)) {
+    const acquiring = slot ?? acquireFunction(context, request, caller);
+    return work.pause(reportingErrors(context, INVOKE, () => invokeFunction(request, acquiring, mayProceed)));
   }
+  if (!("service" in resource)) throw new Error("An activity is not called");
   if (mayProceed && !(await mayProceed())) return undefined;
   if (resource.kind === "optimized" && resource.service === "http") return invokeHttp(context, parameters, caller);
   const calling = reportingErrors(context, resource, (requestId) =>
@@ -67,7 +77,7 @@ async function reportingErrors<T>(
   resource: ServiceResource,
   call: (requestId: string) => Promise<T>,
 ): Promise<T | Result> {
-  const requestId = randomUUID();
+  const requestId = newUuid();
   try {
     return await call(requestId);
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { Caller } from "../../../core/calls/call.ts";
+import type { Slot } from "../../lambda/port.ts";
 import type { Context } from "../context.ts";
 import type { CallRequest, Result } from "../interpreter/frame.ts";
 import {
@@ -24,9 +25,11 @@ export const INVOKE: ServiceResource = {
 
 const PLAIN_PARAMETERS = new Set(["FunctionName", "Qualifier", "Payload"]);
 
-/** Whether a `lambda:invoke` needs nothing but a function and an event, and so can be made ready before it is sent. */
-export function isPlainInvoke({ kind, service }: ServiceResource, parameters: Json): boolean {
-  if (kind !== "optimized" || service !== "lambda" || !isObject(parameters) || !parameters.FunctionName) return false;
+/** Whether a call needs nothing but a function and an event, and so can be made ready before it is sent. */
+export function isInvocation({ resource, parameters }: CallRequest): boolean {
+  if (resource.kind === "function") return true;
+  if (resource.kind !== "optimized" || resource.service !== "lambda") return false;
+  if (!isObject(parameters) || !parameters.FunctionName) return false;
   return Object.entries(parameters).every(
     ([name, value]) => PLAIN_PARAMETERS.has(name) || (name === "InvocationType" && value === "RequestResponse"),
   );
@@ -62,15 +65,22 @@ function qualifiedName(parameters: Json): string {
   return qualifier && !name.endsWith(`:${qualifier}`) ? `${name}:${toText(qualifier)}` : name;
 }
 
-export async function invokeFunction(
+export async function acquireFunction(
   { registry }: Context,
-  { resource, parameters, text: given, attempt }: CallRequest,
+  { resource, parameters }: CallRequest,
   caller: Caller,
+): Promise<Slot> {
+  const lambda = await registry.port("lambda");
+  return lambda.acquire(caller, resource.kind === "function" ? resource.arn : qualifiedName(parameters));
+}
+
+export async function invokeFunction(
+  { resource, parameters, text: given, attempt }: CallRequest,
+  acquiring: Promise<Slot>,
   mayProceed?: () => Promise<boolean>,
 ): Promise<Result | undefined> {
   const isDirect = resource.kind === "function";
-  const lambda = await registry.port("lambda");
-  const slot = await lambda.acquire(caller, isDirect ? resource.arn : qualifiedName(parameters));
+  const slot = await acquiring;
   let proceeds = false;
   try {
     proceeds = (await mayProceed?.()) ?? true;

@@ -16,6 +16,7 @@ import { chooseRevision } from "../machines/routing.ts";
 import { checkName } from "../requests/arns.ts";
 import { includesData, readPayload } from "../requests/checks.ts";
 import { invalid, noMachine, wrongType } from "../requests/errors.ts";
+import { withHeadStart } from "../standard/head-start.ts";
 import { firstTurn, STEPS_PER_TURN } from "../standard/turn.ts";
 import { findExecution } from "../store/executions.ts";
 
@@ -54,7 +55,7 @@ export const startExecution: Serves<"StartExecution"> = async (context, request,
   turn.hasChosenName = request.name !== undefined;
   // The first states share the start's commit, unless the reply or another workflow's transaction would wait for them.
   if (!call.tx && !revision.workflow.usesJsonata) await turn.run.advance(STEPS_PER_TURN);
-  if (await context.insertExecution(turn, call.tx)) {
+  if (await withHeadStart(context, turn, () => context.insertExecution(turn, call.tx))) {
     started(call.tx);
     return { executionArn: launch.arn, startDate: new Date(turn.execution.startMs) };
   }

@@ -20,7 +20,7 @@ import { applyTaskChanges, notifyWaiters } from "./tasks.ts";
 import type { Turn } from "./turn.ts";
 
 /** The execution as the turn leaves it. Nothing is changed in place, since a transaction's body may run again. */
-function after({ execution, run }: Turn): Execution {
+export function executionAfter({ execution, run }: Turn): Execution {
   const { outcome } = run;
   return {
     ...execution,
@@ -54,7 +54,7 @@ async function writeEvents(tx: Tx, turns: Turn[]): Promise<void> {
 function announceTurn(context: Context, tx: Tx, turn: Turn): Promise<void> | undefined {
   const { outcome, changes } = turn.run;
   if (!(outcome || changes.opening) || !context.statusEvents.mayBeWanted(turn.revision.region)) return undefined;
-  return announceStatus(context, tx, after(turn), changes.opening !== undefined);
+  return announceStatus(context, tx, executionAfter(turn), changes.opening !== undefined);
 }
 
 function publish(context: Context, { revision, execution, run }: Turn): void {
@@ -68,12 +68,13 @@ async function writeProgress(context: Context, tx: Tx, turn: Turn): Promise<numb
   await writeFrames(tx, execution.id, run, frames);
   const hasNews = await applyTaskChanges(context, tx, turn);
   if (run.outcome) return undefined;
-  return hasNews ? run.nowMs : run.dueMs();
+  const dueMs = hasNews ? run.nowMs : run.dueMs();
+  return turn.headStart?.endsBefore(dueMs) ? undefined : dueMs;
 }
 
-/** Resolves to when the next turn is due, or to undefined if the execution has ended. */
+/** Resolves to when the next turn is due, if there is one. */
 export async function commitTurn(context: Context, tx: Tx, turn: Turn): Promise<number | undefined> {
-  const execution = after(turn);
+  const execution = executionAfter(turn);
   if (!(await updateExecution(tx, execution))) throw new TurnConflict();
   await announceTurn(context, tx, turn);
   const dueMs = await writeProgress(context, tx, turn);
@@ -87,7 +88,7 @@ export async function commitTurn(context: Context, tx: Tx, turn: Turn): Promise<
 
 /** Stores new executions together with their first turns. */
 export async function insertNew(context: Context, tx: Tx, turns: Turn[]): Promise<void> {
-  await insertExecutions(tx, turns.map(after));
+  await insertExecutions(tx, turns.map(executionAfter));
   const jobs: NewJob<null>[] = [];
   for (const turn of turns) {
     const { outcome, changes } = turn.run;

@@ -56,6 +56,7 @@ export async function applyTaskChanges(context: Context, tx: Tx, turn: Turn): Pr
   for (const request of startedTasks) {
     // The run has acted on its reply already.
     if (turn.replies?.has(request.token)) continue;
+    if (await turn.headStart?.tryDispatch(tx)) continue;
     const task = await start(context, tx, turn, request);
     await insertTask(tx, task, turn.run.nowMs);
     hasNews ||= (task.news?.sequence ?? 0) > 0;

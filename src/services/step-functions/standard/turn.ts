@@ -23,6 +23,7 @@ import { parseFrames, readFrames, readResults, type StoredFrames } from "../stor
 import { readNews } from "../store/tasks.ts";
 import { commitTurn } from "./commit.ts";
 import { TurnConflict } from "./conflict.ts";
+import { type HeadStart, withHeadStart } from "./head-start.ts";
 import { makeInnerCalls } from "./inner-calls.ts";
 
 /** States without effects share a commit, up to this many. */
@@ -41,6 +42,7 @@ export interface Turn {
   hasChosenName?: boolean;
   /** Of the calls that `makeInnerCalls` has made, by token. */
   replies?: Map<string, Result>;
+  headStart?: HeadStart | undefined;
 }
 
 function newRun(context: Context, revision: Revision, execution: Execution, reader: Reader): WorkflowRun {
@@ -97,14 +99,16 @@ async function readExecution({ db, thread }: Context, id: string): Promise<Execu
   return row && toExecution(row);
 }
 
-/** Advances and commits. `schedule` takes the time of the next turn, or undefined if the execution has ended. */
+/** Advances and commits. `schedule` takes the time of the next turn, or undefined if none is due. */
 async function play(context: Context, turn: Turn, schedule: (tx: Tx, dueMs?: number) => Promise<void>): Promise<void> {
   while (context.thread.isUsedUp()) await context.thread.renewed;
   await turn.run.advance(STEPS_PER_TURN);
-  await context.db.transact(async (tx) => {
-    await makeInnerCalls(context, tx, turn);
-    await schedule(tx, await commitTurn(context, tx, turn));
-  });
+  await withHeadStart(context, turn, () =>
+    context.transactTurn(async (tx) => {
+      await makeInnerCalls(context, tx, turn);
+      await schedule(tx, await commitTurn(context, tx, turn));
+    }),
+  );
 }
 
 export async function takeTurn(context: Context, job: Job<null>): Promise<void> {
@@ -129,16 +133,18 @@ export async function takeTurn(context: Context, job: Job<null>): Promise<void> 
 
 /**
  * Takes the turn for a call's result in the call's own job, which saves storing the result and claiming another job.
- * Resolves to false, with nothing done, unless the whole execution waits for just that call.
+ * Resolves to false, with nothing done, unless the whole execution waits for just that call. `known` is the
+ * execution as the caller has last seen it. If that is out of date, the turn's commit finds out.
  */
 export async function takeTurnAfterCall(
   context: Context,
   call: Job<unknown>,
   id: string,
   result: Result,
+  known?: Execution,
 ): Promise<boolean> {
   const { jobs } = context;
-  const execution = await readExecution(context, id);
+  const execution = known ?? (await readExecution(context, id));
   const task = execution?.root?.task;
   const turn = execution && task && task.token === call.key ? await resume(context, execution) : undefined;
   if (!turn || !task) return false;

@@ -1,6 +1,6 @@
 // A row for each task attempt that a Standard execution waits for. Whoever learns something about the task writes it
 // to the row as news and wakes the execution. Only the execution's turn deletes the row, so a result counts only
-// while its attempt is the current one.
+// while its attempt is the current one. A call that its turn has dispatched mostly ends without ever having a row.
 import type { Reader, Tx } from "../../../core/database/types.ts";
 import type { CallRequest, Result, TaskNews } from "../interpreter/frame.ts";
 import { parseJson, toJson } from "../language/json.ts";
