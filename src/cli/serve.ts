@@ -31,12 +31,7 @@ export async function serveFromFlags(
   { region, quiet, prepare }: ServeSettings = {},
 ): Promise<Server> {
   const server = await startServer(resolveConfig(serverOptionsFrom(command)), prepare);
-  // V8 then learns from a function's first call, not its eighth. That made a young server's replies a quarter quicker.
-  // Set before the start, it makes Node's own `nextTick` slow for good.
-  setFlagsFromString("--no-lazy-feedback-allocation");
-  // Node 20's V8 then optimizes a function after a sixth of the usual work, which makes a young server's workflows a sixth
-  // quicker. Later versions do not have this flag.
-  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=10000");
+  warmUpSooner();
   const { config, log, publicEndpoint } = server.node.core;
   // Whoever read our output may go away, as with `| head`. That is no reason to stop serving.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -54,6 +49,16 @@ export async function serveFromFlags(
     .then(async () => (await import("../services/lambda/sandbox/probe.ts")).checkSandbox(server.node.core))
     .catch(() => {});
   return server;
+}
+
+/** Most servers are young, and V8's defaults suit old ones. Called before the start, it makes Node's `nextTick` slow for good. */
+function warmUpSooner(): void {
+  // V8 then learns from a function's first call, not its eighth. That makes the first replies a quarter quicker.
+  setFlagsFromString("--no-lazy-feedback-allocation");
+  // Later versions decide by other flags when to optimize.
+  if (!process.versions.node.startsWith("20.")) return;
+  // It then optimizes sooner, and in smaller pieces, which makes workflows that call functions a fifth quicker.
+  setFlagsFromString("--interrupt-budget=10000 --max-inlined-bytecode-size-cumulative=500");
 }
 
 function describeStore(store: Store): string {
