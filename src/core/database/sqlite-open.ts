@@ -6,7 +6,7 @@ import type { Activity } from "../coordination/activity.ts";
 import { codeOf, MillraceError, messageOf } from "../errors.ts";
 import type { Log } from "../log.ts";
 import { Health } from "../machine/health.ts";
-import { MIB } from "../values/sizes.ts";
+import { KIB, MIB } from "../values/sizes.ts";
 import { SqliteDatabase } from "./sqlite.ts";
 import { Disk } from "./sqlite-disk.ts";
 import { LOCKED_CODES, lockFolder } from "./sqlite-lock.ts";
@@ -17,6 +17,8 @@ export const DATABASE_FILE = "millrace.db";
 export const FILES_FOLDER = "millrace.files";
 /** A backup has this name until it is whole. */
 export const PARTIAL_FILE = `${DATABASE_FILE}.partial`;
+/** The size of the log at which its pages are copied into the database. */
+const CHECKPOINT_BYTES = 32_000 * KIB;
 const require = createRequire(import.meta.url);
 
 export function loadSqlite(): typeof BetterSqlite {
@@ -51,16 +53,16 @@ export async function openSqlite(
     // SQLite gives its WAL the mode of the database file.
     writeFileSync(join(dataDir, DATABASE_FILE), "", { flag: "a", mode: 0o600 });
     handle = new Sqlite(join(dataDir, DATABASE_FILE));
-    // Both are settled when a store is made. With pages of 8 KiB instead of 4, sends were a tenth faster.
-    if (handle.pragma("page_count", { simple: true }) === 0)
-      handle.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
+    // This is settled when a store is made. So is the size of its pages, which was 8 KiB in 0.1.0.
+    if (handle.pragma("page_count", { simple: true }) === 0) handle.exec("PRAGMA auto_vacuum = INCREMENTAL");
+    const pageBytes = handle.pragma("page_size", { simple: true }) as number;
     handle.exec(`
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = NORMAL; -- Disk adds the flush after each commit.
       PRAGMA fullfsync = ON; -- On macOS a plain flush stops at the drive's cache.
       PRAGMA temp_store = MEMORY;
       PRAGMA cache_size = -8000; -- In KiB. Most writes append, and twice as much only made them slower.
-      PRAGMA wal_autocheckpoint = 4000;
+      PRAGMA wal_autocheckpoint = ${CHECKPOINT_BYTES / pageBytes};
       PRAGMA journal_size_limit = 67108864;`);
     return new SqliteDatabase(handle, activity, log, health, new Disk(handle, health, log, unlock));
   } catch (error) {
