@@ -35,14 +35,24 @@ test("each of a line of warm functions is dispatched by the turn that begins its
   const invoke = task("lambda:invoke", { FunctionName: "work", "Payload.$": "$" }, { OutputPath: "$.Payload" });
   const machine = await aws.create(chain({ A: direct, B: invoke, C: direct }));
   await aws.idle();
-  const runNow = vi.spyOn(aws.core.jobs, "runNow");
+  const starts = vi.spyOn(aws.core.jobs, "startWithCommit");
   const enqueue = vi.spyOn(aws.core.jobs, "enqueue");
   const executionArn = await aws.start(machine, { n: 1 });
 
   expect(await aws.describe(executionArn)).toMatchObject({ status: "SUCCEEDED", value: { n: 1 } });
   expect(aws.calls).toEqual(Array(3).fill({ n: 1 }));
-  expect(runNow.mock.calls.map(([, , , payload]) => payload.dispatchedBy)).toEqual(Array(3).fill(expect.any(String)));
+  expect(starts.mock.calls.map(([, , , payload]) => payload.dispatchedBy)).toEqual(Array(3).fill(expect.any(String)));
   expect(enqueue.mock.calls.flatMap(([, kind, jobs]) => (kind === "step-functions.turn" ? jobs : []))).toEqual([]);
+  expect(await aws.leftOver()).toEqual([]);
+});
+
+test("a call whose job must wait in line after all is still made", async () => {
+  await using aws = await startWithFunction("sqlite");
+  const machine = await aws.create(chain({ A: task(aws.arn) }));
+  vi.spyOn(aws.core.jobs, "startWithCommit").mockResolvedValue(false);
+
+  expect((await aws.describe(await aws.start(machine))).status).toBe("SUCCEEDED");
+  expect(aws.calls).toHaveLength(1);
   expect(await aws.leftOver()).toEqual([]);
 });
 

@@ -55,11 +55,16 @@ export class Jobs {
    * one commit start together, so the kind's limits may be passed by that many.
    */
   async runNow<Payload>(tx: Tx, kind: JobKind<Payload>, key: string, payload: Payload): Promise<void> {
-    const job = { key, dueMs: this.#parts.clock.nowMs(), payload };
-    if (!(await this.#lane(kind).startWithCommit(tx, toRow(kind, job)))) await this.enqueue(tx, kind, [job]);
+    if (await this.startWithCommit(tx, kind, key, payload)) return;
+    await this.enqueue(tx, kind, [{ key, dueMs: this.#parts.clock.nowMs(), payload }]);
   }
 
-  /** Whether `runNow` would start a job with its commit, as things stand. */
+  /** As `runNow`, but a job that would have to wait in line is not stored. Resolves to whether it was. */
+  startWithCommit<Payload>(tx: Tx, kind: JobKind<Payload>, key: string, payload: Payload): Promise<boolean> {
+    return this.#lane(kind).startWithCommit(tx, toRow(kind, { key, dueMs: this.#parts.clock.nowMs(), payload }));
+  }
+
+  /** Whether `startWithCommit` would succeed, as things stand. */
   startsAtOnce<Payload>(kind: JobKind<Payload>): boolean {
     return this.#lane(kind).startsAtOnce;
   }

@@ -78,9 +78,8 @@ export class HeadStart {
   /** Resolves to false, with nothing written, if the call must be stored and dispatched as any other. */
   async tryDispatch(tx: Tx): Promise<boolean> {
     const { jobs } = this.#context;
-    this.#isDispatched = this.#isReady && jobs.startsAtOnce(CALL);
     const payload = { service: "lambda", dispatchedBy: this.#turn.execution.id };
-    if (this.#isDispatched) await jobs.runNow(tx, CALL, this.#request.token, payload);
+    this.#isDispatched = this.#isReady && (await jobs.startWithCommit(tx, CALL, this.#request.token, payload));
     return this.#isDispatched;
   }
 

@@ -63,7 +63,7 @@ export async function makeOutsideCall(context: Context, job: Job<CallPayload>): 
 async function makeCall(context: Context, job: Job<CallPayload>, call: OutsideCall, ready?: ReadyCall): Promise<void> {
   const { request, revision, execution, takesCallback } = call;
   let isDispatched = job.payload.dispatchedBy !== undefined;
-  const mayProceed = async (): Promise<boolean> => (isDispatched ||= await dispatch(context, job));
+  const mayProceed = async (): Promise<boolean> => (isDispatched ||= await markDispatched(context, job));
   const caller = executionCaller(revision, execution.trace);
   const reply = await performCall(context, request, caller, { work: job.work, mayProceed, slot: ready?.slot });
   if (!reply) return;
@@ -87,7 +87,7 @@ async function makeCall(context: Context, job: Job<CallPayload>, call: OutsideCa
 }
 
 /** Resolves to false if the task has ended meanwhile. */
-function dispatch({ db, clock, stopping }: Context, job: Job<unknown>): Promise<boolean> {
+function markDispatched({ db, clock, stopping }: Context, job: Job<unknown>): Promise<boolean> {
   return db.transact(async (tx) => {
     stopping.throwIfAborted();
     const task = await lockTask(tx, job.key ?? "");
