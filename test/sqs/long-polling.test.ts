@@ -1,5 +1,6 @@
 import { SQS } from "@aws-sdk/client-sqs";
 import { describe, expect, test, vi } from "vitest";
+import { asMillrace } from "../../src/core/calls/call.ts";
 import { HAS_POSTGRES, STORES } from "../support/server.ts";
 import { bodies, queueAt, range, redrivePolicy, startPolls, startSqs } from "./queues.ts";
 
@@ -64,6 +65,19 @@ describe.each(STORES)("long polls on %s", (store) => {
     expect(bodies((await Promise.all(answers)).flat()).sort()).toEqual([...range(39), "only"].sort());
   });
 
+  test("after a wait, a long poll still finds a backlog, and the messages of the attempt that it repeats", async () => {
+    await using server = await startSqs(store);
+    const queue = await server.createQueue("orders.fifo");
+    const attempt = { ...LONG, ReceiveRequestAttemptId: "first" };
+    const [answer] = await startPolls(server, 1, () => queue.receive(attempt));
+    await queue.fill(["1"], { groupId: "a" });
+    expect(bodies(await answer)).toEqual(["1"]);
+
+    expect(bodies(await queue.receive(attempt))).toEqual(["1"]);
+    await queue.fill(range(12), { groupId: "b" });
+    expect(await queue.receive(LONG)).toHaveLength(10);
+  });
+
   test("a poller that hangs up takes no message", async () => {
     await using server = await startSqs(store);
     const queue = await server.createQueue();
@@ -82,15 +96,52 @@ describe.each(STORES)("long polls on %s", (store) => {
   test("a message goes back when its poller hangs up while it is being received", async () => {
     await using server = await startSqs(store);
     const queue = await server.createQueue();
-    const { signals } = server.core;
+    const { db } = server.core;
     const caller = new AbortController();
     const call = { region: "us-east-1", hangUp: () => caller.signal };
     const answer = server.call("sqs", "ReceiveMessage", { QueueUrl: queue.arn, ...LONG }, call);
     await server.idle();
-    signals.on("sqs", () => setImmediate(() => caller.abort()));
+    // The send's transaction comes first, and then the poller's.
+    const transact = db.transact.bind(db);
+    vi.spyOn(db, "transact")
+      .mockImplementationOnce(transact)
+      .mockImplementationOnce((body) => transact((tx) => body(tx).finally(() => caller.abort())));
     await queue.fill(["kept"]);
     expect(await answer).toEqual({});
     expect(await queue.receive()).toMatchObject([{ Body: "kept", Attributes: { ApproximateReceiveCount: "1" } }]);
+  });
+});
+
+describe("long polls on SQLite", () => {
+  async function deliver(server, tx, queue, texts) {
+    const deliveries = texts.map((body) => ({ caller: asMillrace("us-east-1"), queueArn: queue.arn, body }));
+    await (await server.core.registry.port("sqs")).deliver(tx, deliveries);
+  }
+
+  test("waiters take another service's messages in the commit that stores them", async () => {
+    await using server = await startSqs("sqlite");
+    const [{ db }, queue] = [server.core, await server.createQueue()];
+    const answers = await startPolls(server, 3, () => queue.receive({ ...LONG, MaxNumberOfMessages: 1 }));
+    await db.transact((tx) => deliver(server, tx, queue, range(4)));
+
+    const stored = await db.all("SELECT receive_count FROM sqs_messages ORDER BY id");
+    expect(stored.map((row) => row.receive_count)).toEqual([1, 1, 1, 0]);
+    expect(bodies((await Promise.all(answers)).flat()).sort()).toEqual(range(3));
+  });
+
+  test("a waiter gets nothing of a send that is undone, and goes on waiting", async () => {
+    await using server = await startSqs("sqlite");
+    const [{ db }, queue] = [server.core, await server.createQueue()];
+    const [answer] = await startPolls(server, 1, () => queue.receive(LONG));
+    const failingSend = async (tx) => {
+      await deliver(server, tx, queue, ["undone"]);
+      throw new Error("no");
+    };
+    await expect(db.transact(failingSend)).rejects.toThrow("no");
+    await db.transact((tx) => tx.savepoint(() => failingSend(tx)).catch(() => {}));
+    await queue.send("kept");
+
+    expect(bodies(await answer)).toEqual(["kept"]);
   });
 });
 

@@ -8,6 +8,7 @@ import type BetterSqlite from "better-sqlite3";
 import type { Activity } from "../coordination/activity.ts";
 import type { Log } from "../log.ts";
 import type { Health, Outage } from "../machine/health.ts";
+import { runGuarded } from "../time/timers.ts";
 import { SqliteConnection } from "./sqlite-connection.ts";
 import { type Disk, isDiskFault } from "./sqlite-disk.ts";
 import { Gathering } from "./sqlite-gathering.ts";
@@ -38,6 +39,7 @@ export class SqliteDatabase implements Database {
   #scheduled = false;
   #abandonBody: ((error: Error) => void) | undefined;
   #inBatch = false;
+  #takesSharers = false;
   #isRerun = false;
 
   constructor(handle: BetterSqlite.Database, activity: Activity, log: Log, health: Health, disk?: Disk) {
@@ -60,7 +62,7 @@ export class SqliteDatabase implements Database {
 
   transact<T>(body: Body<T>, outer?: Tx): Promise<T> {
     if (outer) return body(outer);
-    if (this.#inBatch) return Promise.reject(usedInsideBody());
+    if (this.#inBatch && !this.#takesSharers) return Promise.reject(usedInsideBody());
     return new Promise((resolve, reject) => this.#enqueue({ body, resolve: resolve as Member["resolve"], reject }));
   }
 
@@ -156,6 +158,7 @@ export class SqliteDatabase implements Database {
         if (alone) connection.run("BEGIN IMMEDIATE", []);
       }
       if (!alone) connection.run("RELEASE member", []);
+      if ("tx" in outcome) this.#takeSharers(outcome.tx);
       if (connection.writtenBytes > BATCH_BYTES || performance.now() > deadline) return;
     }
   }
@@ -177,6 +180,12 @@ export class SqliteDatabase implements Database {
       const failure = tx.end();
       return { member, error: failure instanceof Restart || isDiskFault(failure) ? failure : error };
     }
+  }
+
+  #takeSharers({ sharers }: Transaction): void {
+    this.#takesSharers = true;
+    for (const begin of sharers) runGuarded(this.#log, "share a commit", begin);
+    this.#takesSharers = false;
   }
 
   #watchForWaits(): void {

@@ -27,6 +27,8 @@ export function usedInsideBody(): Error {
 /** The rules that are the same on both databases. */
 export class Transaction implements Tx {
   usesReserve = false;
+  /** From `shareCommit`. */
+  readonly sharers: (() => void)[] = [];
   readonly #connection: Connection;
   readonly #callbacks: (() => void)[] = [];
   #ended = false;
@@ -81,6 +83,10 @@ export class Transaction implements Tx {
   afterCommit(callback: () => void): void {
     this.#checkUsable();
     this.#callbacks.push(callback);
+  }
+
+  shareCommit(begin: () => void): void {
+    this.sharers.push(begin);
   }
 
   restartAfter(prepare: () => Promise<unknown>): never {

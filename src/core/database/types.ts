@@ -42,6 +42,11 @@ export interface Tx extends Reader {
   useReserve(): void;
   /** The place to change caches, count usage and send signals. */
   afterCommit(callback: () => void): void;
+  /**
+   * A hint, which only SQLite takes. It calls `begin` when the body has ended, and the transactions that are begun there
+   * at once see this one's writes and share its flush. `begin` must not use the database in any other way.
+   */
+  shareCommit(begin: () => void): void;
   /** Rolls back, waits for `prepare` outside any transaction, and runs the body again. */
   restartAfter(prepare: () => Promise<unknown>): never;
 }

@@ -15,7 +15,6 @@ import { WaitingRooms } from "./waiting-rooms.ts";
 type Shared<Request, Result> = (request: Request, tx?: Tx) => Promise<Result>;
 
 export interface SqsContext extends SqsParts {
-  rooms: WaitingRooms;
   fairness: Fairness;
   send: Shared<SendRequest, SendResult>;
   receive: Shared<ReceiveRequest, Received | AwsError>;
@@ -26,7 +25,8 @@ export interface SqsContext extends SqsParts {
 export type Serves<Name extends OperationName<"sqs">> = Implementation<"sqs", Name, SqsContext>;
 
 export function createContext(core: Core): SqsContext {
-  const parts = { core, queues: new Queues(core) };
+  const queues = new Queues(core);
+  const parts = { core, queues, rooms: new WaitingRooms({ core, queues }) };
   const fairness = new Fairness();
   const share = <Request, Result>(
     serve: (work: QueueWork, all: Request[]) => Promise<Result[]>,
@@ -34,7 +34,6 @@ export function createContext(core: Core): SqsContext {
     coalesce(core.db, (tx, requests: Request[]) => QueueWork.run(parts, tx, (work) => serve(work, requests)));
   return {
     ...parts,
-    rooms: new WaitingRooms(parts),
     fairness,
     send: share(sendMessages),
     receive: share((work, requests: ReceiveRequest[]) => receiveMessages(work, fairness, requests)),

@@ -52,6 +52,8 @@ export class Queue {
   readonly usage: MeterScope;
   /** When this node last made sure that the queue has a sweep job. */
   sweepEnsuredMs = Number.NEGATIVE_INFINITY;
+  /** Whether its waiters were enough for all its messages, when they last looked. */
+  isDrained = false;
 
   constructor(row: QueueRow, meter: Meter) {
     const attributes = JSON.parse(row.attributes) as Attributes;

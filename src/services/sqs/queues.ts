@@ -20,14 +20,18 @@ export class Queues {
     this.#cache = new Cache(core, "sqs-queues");
   }
 
+  /** As it is now, if that is known without a query. Only a lone node's cache cannot lag. */
+  peek(arn: string): Queue | undefined {
+    return this.#core.db.dialect === "sqlite" ? this.#cache.peek(arn) : undefined;
+  }
+
   /** Those that exist, by ARN, as they are now. */
   async findAll(arns: Iterable<string>, tx?: Tx): Promise<Map<string, Queue>> {
     const { db, meter } = this.#core;
     const found = new Map<string, Queue>();
     const unsure = new Set<string>();
     for (const arn of arns) {
-      // Only a lone node's cache cannot lag.
-      const cached = db.dialect === "sqlite" ? this.#cache.peek(arn) : undefined;
+      const cached = this.peek(arn);
       if (cached) found.set(arn, cached);
       else unsure.add(arn);
     }

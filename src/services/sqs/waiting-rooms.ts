@@ -1,14 +1,23 @@
 // Long polls. A queue's waiters share one room, which looks at the queue when a signal or a timer gives it reason to, and
 // lets only as many waiters try as there are messages for. An idle room runs no query.
 
+import type { Tx } from "../../core/database/types.ts";
 import type { Core } from "../../core/service.ts";
 import type { Timer } from "../../core/time/clock.ts";
 import { availability, firstLapseMs, MAX_IN_FLIGHT } from "./messages/availability.ts";
-import { QUEUE_CHANGED, type SqsParts } from "./messages/queue-work.ts";
+import type { Queues } from "./queues.ts";
+
+/** The signal that a queue, named by its ARN, may have something for its waiters. */
+export const QUEUE_CHANGED = "sqs";
 
 const MAX_WOKEN_MESSAGES = 200;
 const FIRST_RETRY_MS = 5;
 const LAST_RETRY_MS = 1000;
+
+interface Parts {
+  core: Core;
+  queues: Queues;
+}
 
 export interface Waiter {
   /** How many messages it takes at most. One that only wants to know takes none. */
@@ -24,12 +33,12 @@ interface Seat extends Waiter {
 }
 
 export class WaitingRooms {
-  readonly #parts: SqsParts;
+  readonly #parts: Parts;
   readonly #rooms = new Map<string, Room>();
   readonly #stopListening: () => void;
   #closed = false;
 
-  constructor(parts: SqsParts) {
+  constructor(parts: Parts) {
     this.#parts = parts;
     const { signals, log } = parts.core;
     this.#stopListening = signals.on(QUEUE_CHANGED, (arn) => {
@@ -68,11 +77,17 @@ export class WaitingRooms {
   }
 
   /**
-   * Call it right after starting a send. SQLite runs transactions in turn, so the first waiter's receive then sees the
-   * message and shares its commit, which saves that waiter one flush of the disk. Tells whether one is trying.
+   * Has the queue's waiters look again once `tx` has committed. If it adds visible messages, some need not wait for that:
+   * their receives share its commit, which saves them one flush of the disk.
    */
-  expectMessage(arn: string): boolean {
-    return this.#parts.core.db.dialect === "sqlite" && this.#rooms.get(arn)?.tryFirstSeat() === true;
+  wake(tx: Tx, arn: string, addedMessages = 0): void {
+    const room = this.#rooms.get(arn);
+    if (room && addedMessages > 0) tx.shareCommit(() => room.serveEarly(addedMessages));
+    this.#parts.core.signals.afterCommit(tx, QUEUE_CHANGED, arn);
+  }
+
+  hasWaiters(arn: string): boolean {
+    return this.#rooms.has(arn);
   }
 
   close(): void {
@@ -98,15 +113,16 @@ class Room {
   /** The longest waiting first. */
   readonly seats = new Set<Seat>();
   readonly #core: Core;
-  readonly #parts: SqsParts;
+  readonly #parts: Parts;
   readonly #arn: string;
   #looking = false;
   #lookAgain = false;
+  #lastEarlyAttempt: Promise<unknown> | undefined;
   #retryMs = 0;
   #lapse: Timer | undefined;
   #retry: NodeJS.Timeout | undefined;
 
-  constructor(parts: SqsParts, arn: string) {
+  constructor(parts: Parts, arn: string) {
     this.#core = parts.core;
     this.#parts = parts;
     this.#arn = arn;
@@ -117,11 +133,15 @@ class Room {
     if (!this.#looking) void this.#core.activity.track(this.#keepLooking());
   }
 
-  tryFirstSeat(): boolean {
-    const [first] = this.seats;
-    if (this.#looking || !first?.appetite) return false;
-    void this.#core.activity.track(this.#keepLooking(this.#serve(1)));
-    return true;
+  /** For messages that are not committed yet. The look that follows their commit makes up for any that this misses. */
+  serveEarly(messages: number): void {
+    let left = messages;
+    for (const seat of this.seats) {
+      if (left <= 0) break;
+      if (seat.trying || seat.appetite === 0) continue;
+      left -= seat.appetite;
+      this.#lastEarlyAttempt = this.#core.activity.track(this.#attempt(seat));
+    }
   }
 
   cancelTimers(): void {
@@ -129,9 +149,10 @@ class Room {
     clearTimeout(this.#retry);
   }
 
-  async #keepLooking(serving?: Promise<void>): Promise<void> {
+  async #keepLooking(): Promise<void> {
     this.#looking = true;
-    if (serving) await serving;
+    // The early attempts mostly leave nobody to look for.
+    await this.#lastEarlyAttempt;
     while (this.#lookAgain && this.seats.size > 0) {
       this.#lookAgain = false;
       this.cancelTimers();
@@ -157,6 +178,7 @@ class Room {
     // Deletes make room without a signal.
     if (full) return this.#retryLater(LAST_RETRY_MS);
     const messages = supply.open + supply.tenants + (lapseMs <= nowMs ? 1 : 0);
+    queue.isDrained = messages <= this.seats.size;
     if (messages > 0) return this.#serve(messages, queue.fifo);
     this.#retryMs = 0;
     if (Number.isFinite(lapseMs) && this.seats.size > 0) this.#lapse = clock.at(lapseMs, () => this.look());
@@ -170,13 +192,7 @@ class Room {
     for (const seat of this.seats) {
       if (left <= 0) break;
       left -= fifo ? Math.min(1, seat.appetite) : seat.appetite;
-      seat.trying = seat.attempt().then((done) => {
-        seat.trying = undefined;
-        if (!done) return;
-        this.#retryMs = 0;
-        seat.leave();
-      }, seat.leave);
-      attempts.push(seat.trying);
+      attempts.push(this.#attempt(seat));
     }
     await Promise.all(attempts);
 
@@ -184,6 +200,16 @@ class Room {
     if (this.#retryMs === 0) this.#lookAgain = true;
     else this.#retryLater(this.#retryMs);
     this.#retryMs = Math.min(this.#retryMs * 2 || FIRST_RETRY_MS, LAST_RETRY_MS);
+  }
+
+  #attempt(seat: Seat): Promise<unknown> {
+    seat.trying ??= seat.attempt().then((done) => {
+      seat.trying = undefined;
+      if (!done) return;
+      this.#retryMs = 0;
+      seat.leave();
+    }, seat.leave);
+    return seat.trying;
   }
 
   #retryLater(afterMs: number): void {

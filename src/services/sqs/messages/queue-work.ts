@@ -7,10 +7,8 @@ import { sumOf } from "../../../core/values/lists.ts";
 import { noSuchQueue } from "../errors.ts";
 import { type Bill, billOfCall, type Queue } from "../queue.ts";
 import type { Queues } from "../queues.ts";
+import type { WaitingRooms } from "../waiting-rooms.ts";
 import { DELAYED, type State, VISIBLE } from "./rows.ts";
-
-/** The signal that a queue, named by its ARN, may have something for its waiters. */
-export const QUEUE_CHANGED = "sqs";
 
 /** Its key is a store's id, and its payload the queue's ARN. */
 export const SWEEP: JobKind<string> = "sqs.sweep";
@@ -40,6 +38,7 @@ const ADD_COUNTS: BulkStatement<CountsRow> = {
 export interface SqsParts {
   core: Core;
   queues: Queues;
+  rooms: WaitingRooms;
 }
 
 /** Work on messages within one transaction. It gathers counts, bills, sweeps and wake-ups, and writes each once at the end. */
@@ -52,12 +51,12 @@ export class QueueWork {
   readonly #counts = new Map<number, CountsRow>();
   readonly #bills = new Map<Queue, Bill>();
   readonly #sweeps = new Map<number, NewJob<string>>();
-  readonly #changedArns = new Set<string>();
+  readonly #changed = new Set<Queue>();
 
   static async run<T>(parts: SqsParts, tx: Tx, body: (work: QueueWork) => Promise<T>): Promise<T> {
     const work = new QueueWork(parts, tx);
     const result = await body(work);
-    await work.#finish();
+    await work.#finish(parts.rooms);
     return result;
   }
 
@@ -110,8 +109,8 @@ export class QueueWork {
     bill.grouped += added.grouped;
   }
 
-  wake({ arn }: Queue): void {
-    this.#changedArns.add(arn);
+  wake(queue: Queue): void {
+    this.#changed.add(queue);
   }
 
   sweepBy({ storeId, arn }: Queue, dueMs: number): void {
@@ -141,7 +140,7 @@ export class QueueWork {
     return counts;
   }
 
-  async #finish(): Promise<void> {
+  async #finish(rooms: WaitingRooms): Promise<void> {
     const { core, tx } = this;
     // Whatever adds no message may go on when the disk is full, so that users can read and delete their way out.
     if (sumOf([...this.#counts.values()], (row) => row.visible + row.delayed + row.in_flight) <= 0) tx.useReserve();
@@ -149,7 +148,7 @@ export class QueueWork {
     if (this.#sweeps.size > 0) await core.jobs.enqueue(tx, SWEEP, inKeyOrder(this.#sweeps), { keepEarlier: true });
     if (this.#counts.size > 0) await tx.runBulk(ADD_COUNTS, inKeyOrder(this.#counts));
     for (const [queue, bill] of this.#bills) tx.afterCommit(() => queue.billMessageCalls(bill, this.nowMs));
-    for (const arn of this.#changedArns) core.signals.afterCommit(tx, QUEUE_CHANGED, arn);
+    for (const { arn, storeId } of this.#changed) rooms.wake(tx, arn, this.#counts.get(storeId)?.visible ?? 0);
   }
 }
 

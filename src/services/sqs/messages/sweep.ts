@@ -8,10 +8,11 @@ import type { Core } from "../../../core/service.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time/clock.ts";
 import { deleteWithinSlice, type SizedRow, withinSlice } from "../../../core/time/slices.ts";
 import type { Queue } from "../queue.ts";
+import { QUEUE_CHANGED } from "../waiting-rooms.ts";
 import { releaseLapsed, SLICE } from "./availability.ts";
 import { oldestVisibleMs } from "./depth.ts";
 import { lockIfFifo, MEMO_MS } from "./fifo.ts";
-import { QUEUE_CHANGED, QueueWork, type SqsParts, SWEEP, SWEEP_TRUSTED_MS } from "./queue-work.ts";
+import { QueueWork, type SqsParts, SWEEP, SWEEP_TRUSTED_MS } from "./queue-work.ts";
 import { removeRows } from "./remove.ts";
 import { idsOf, type MessageRow, traceOf } from "./rows.ts";
 

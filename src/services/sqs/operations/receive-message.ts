@@ -27,7 +27,7 @@ export const receiveMessage: Serves<"ReceiveMessage"> = async (context, input, c
     attemptId: input.ReceiveRequestAttemptId,
     internal: call.protocol === "internal",
   };
-  let received = await take(context, request, call.tx);
+  let received = assumeEmpty(context, request, call) ?? (await take(context, request, call.tx));
   const waitMs = request.waitMs ?? received.queue.waitMs;
   if (received.rows.length === 0 && waitMs > 0 && !call.tx) {
     received = await longPoll(context, { ...request, waitMs }, received, call.hangUp());
@@ -43,6 +43,14 @@ export const receiveMessage: Serves<"ReceiveMessage"> = async (context, input, c
   noteReceipts(context.core, received, messages, call);
   return messages.length > 0 ? { Messages: messages.map(({ message }) => message) } : {};
 };
+
+/** A long poll that is likely to wait goes straight to the room, where it can share the commit of the next send. */
+function assumeEmpty({ core, queues }: SqsContext, request: ReceiveRequest, { tx }: Call): Received | undefined {
+  const queue = queues.peek(request.queueArn);
+  // A repeated attempt asks for messages that are hidden.
+  const waits = queue?.isDrained && (request.waitMs ?? queue.waitMs) > 0 && !tx && request.attemptId === undefined;
+  return waits ? { queue, rows: [], receivedMs: core.clock.nowMs() } : undefined;
+}
 
 /** The messages of one batch mostly arrive together, and then share a step. */
 function noteReceipts({ tracer }: Core, { queue, rows }: Received, messages: TracedMessage[], { tx }: Call): void {
