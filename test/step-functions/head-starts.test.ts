@@ -46,6 +46,24 @@ test("each of a line of warm functions is dispatched by the turn that begins its
   expect(await aws.leftOver()).toEqual([]);
 });
 
+test("a start with a chosen name dispatches too, and its repeats take none of the function's concurrency", async () => {
+  await using aws = await startWithFunction("sqlite");
+  const start = { stateMachineArn: await aws.create(chain({ A: task(aws.arn) })), name: "once", input: '{"hold":1}' };
+  await aws.idle();
+  const starts = vi.spyOn(aws.core.jobs, "startWithCommit");
+  const acquire = vi.spyOn(await aws.core.registry.port("lambda"), "acquire");
+  const repeat = () => aws.call("step-functions", "StartExecution", start);
+  const [{ executionArn }] = await Promise.all([repeat(), repeat(), repeat()]);
+  await aws.whenHeld();
+  await repeat();
+  aws.release();
+
+  expect((await aws.describe(executionArn)).status).toBe("SUCCEEDED");
+  await expect(repeat()).rejects.toMatchObject({ name: "ExecutionAlreadyExists" });
+  expect(starts.mock.calls.map(([, , , payload]) => payload.dispatchedBy)).toEqual([expect.any(String)]);
+  expect(acquire).toHaveBeenCalledOnce();
+});
+
 test("a call whose job must wait in line after all is still made", async () => {
   await using aws = await startWithFunction("sqlite");
   const machine = await aws.create(chain({ A: task(aws.arn) }));

@@ -38,6 +38,8 @@ export interface Context extends Core {
   compiling: Map<string, Promise<Revision | undefined>>;
   /** By their tasks' tokens, until the calls' jobs take them. */
   headStarts: Map<string, HeadStart>;
+  /** The ARNs of the executions whose turns have a head start and have not committed. */
+  startingAhead: Set<string>;
   /** Aborts when the service closes, which is after the server has drained. */
   closed: AbortSignal;
   /** Resolves to false if the name is taken or the machine is gone. */
@@ -70,6 +72,7 @@ export function createContext(core: Core): Context {
     revisions: new Cache<Revision>(core, "step-functions.revisions", MAX_COMPILED_REVISIONS),
     compiling: new Map(),
     headStarts: new Map(),
+    startingAhead: new Set<string>(),
     closed: closing.signal,
     insertExecution: coalesce(db, (tx, turns: Turn[]) => insertTurns(context, tx, turns)),
     transactTurn: coalesceBodies(db),

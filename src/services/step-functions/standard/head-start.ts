@@ -14,6 +14,7 @@ import { CALL } from "../job-kinds.ts";
 import { patternOf } from "../language/resources.ts";
 import type { Revision } from "../machines/revisions.ts";
 import type { Execution } from "../store/execution-rows.ts";
+import { findExecution } from "../store/executions.ts";
 import { executionAfter } from "./commit.ts";
 import type { Turn } from "./turn.ts";
 
@@ -29,26 +30,34 @@ export interface ReadyCall {
 
 /** Runs `commit`, which stores the turn. */
 export async function withHeadStart<T>(context: Context, turn: Turn, commit: () => Promise<T>): Promise<T> {
-  turn.headStart = beginHeadStart(context, turn);
+  const call = callAhead(context, turn);
+  if (!call) return commit();
+  const { arn, name } = turn.execution;
+  // A start that is refused for its name must not take a function's concurrency from others.
+  const isTaken =
+    turn.hasChosenName && (await findExecution(context.db, turn.revision.region, turn.revision.name, name));
+  if (isTaken || context.startingAhead.has(arn)) return commit();
+  context.startingAhead.add(arn);
+  turn.headStart = new HeadStart(context, turn, call.request, call.bytes);
   try {
     return await commit();
   } finally {
-    turn.headStart?.releaseUnlessTaken();
+    context.startingAhead.delete(arn);
+    turn.headStart.releaseUnlessTaken();
   }
 }
 
-function beginHeadStart(context: Context, turn: Turn): HeadStart | undefined {
-  const { run } = turn;
+/** The turn's call, if it is fit for a head start. */
+function callAhead({ jobs }: Context, { run }: Turn): Pick<ReadyCall, "request" | "bytes"> | undefined {
   const [request, another] = run.changes.startedTasks;
   if (!request || another || "mapRunArn" in request) return undefined;
   // A branch's task is not the whole execution's, and may have been abandoned already.
   if (request.token !== run.frames.get(ROOT)?.task?.token) return undefined;
   if (!isInvocation(request) || patternOf(request.resource) !== "response") return undefined;
-  // A start that is refused for its name must not take a function's concurrency from others.
-  if (turn.hasChosenName || !context.jobs.startsAtOnce(CALL)) return undefined;
+  if (!jobs.startsAtOnce(CALL)) return undefined;
   // A job that outgrows what it was assumed to hold may be put back in line, which a dispatched call cannot be.
   const bytes = bytesOfRun(run, [request.parameters]);
-  return bytes > LARGEST_PAYLOAD_BYTES ? undefined : new HeadStart(context, turn, request, bytes);
+  return bytes > LARGEST_PAYLOAD_BYTES ? undefined : { request, bytes };
 }
 
 export class HeadStart {
