@@ -5,6 +5,7 @@
 // dispatched, nobody can know what happened: the attempt fails, and the state's own Retry and Catch decide.
 // With a head start (`head-start.ts`), the turn has done the first two steps.
 import { setTimeout as sleep } from "node:timers/promises";
+import { whenMicrotasksEnd } from "../../../core/database/transaction.ts";
 import type { Tx } from "../../../core/database/types.ts";
 import { LeaseLostError } from "../../../core/errors.ts";
 import type { Job } from "../../../core/jobs/job.ts";
@@ -45,6 +46,8 @@ export async function makeOutsideCall(context: Context, job: Job<CallPayload>): 
   const ready = headStarts.get(token)?.take();
   if (ready) {
     job.hold(ready.bytes);
+    // The callers of this commit are answered first. Their next requests then come in while the function runs.
+    await new Promise<void>(whenMicrotasksEnd);
     return makeCall(context, job, ready, ready);
   }
 
