@@ -58,7 +58,7 @@ function warmUpSooner(): void {
   // Later versions decide by other flags when to optimize.
   if (!process.versions.node.startsWith("20.")) return;
   // It then optimizes sooner, and in smaller pieces, which makes workflows that call functions a fifth quicker.
-  setFlagsFromString("--interrupt-budget=10000 --max-inlined-bytecode-size-cumulative=500");
+  setFlagsFromString("--interrupt-budget=10000 --max-inlined-bytecode-size=100");
 }
 
 function describeStore(store: Store): string {
