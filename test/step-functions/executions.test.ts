@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { paginateGetExecutionHistory, paginateListExecutions } from "@aws-sdk/client-sfn";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { newName } from "../../src/services/step-functions/executions/ids.ts";
 import { STORES } from "../support/server.ts";
 import { temporaryFolder } from "../support/stores.ts";
 import { chain, distributed, startWorkflows, task } from "./support.ts";
@@ -15,6 +16,18 @@ async function rowsLeft(aws) {
   const counts = await Promise.all(tables.map((table) => aws.core.db.get(`SELECT COUNT(*) AS n FROM sfn_${table}`)));
   return counts.reduce((sum, { n }) => sum + Number(n), 0);
 }
+
+test("the names of unnamed executions are UUIDs, in the order of their milliseconds", () => {
+  const now = vi.spyOn(Date, "now");
+  const names = [0, 15, 16, 999, 1000].map((ms) => {
+    now.mockReturnValue(1_800_000_000_000 + ms);
+    return newName();
+  });
+  now.mockRestore();
+
+  for (const name of names) expect(name).toMatch(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
+  expect(names.toSorted()).toEqual(names);
+});
 
 describe.each(STORES)("executions on %s", (store) => {
   test("a 364-day Wait completes, and a run past one year times out", async () => {

@@ -1,10 +1,11 @@
 // These IDs begin with the real time, so that new rows go to the end of their indexes instead of all over them.
 import { newUuid } from "../../../core/values/uuids.ts";
 
-/** The name of an execution that was given none. */
+/** The name of an execution that was given none: a UUID that begins with the seconds, and then the milliseconds. */
 export function newName(): string {
-  const seconds = Math.floor(Date.now() / 1000);
-  return seconds.toString(16).slice(-8) + newUuid().slice(8);
+  const nowMs = Date.now();
+  const seconds = Math.floor(nowMs / 1000).toString(16);
+  return `${seconds.slice(-8)}-${(nowMs % 1000).toString(16).padStart(3, "0")}${newUuid().slice(12)}`;
 }
 
 /** Starts within one millisecond keep their order. */
