@@ -4,6 +4,7 @@ import { SQS } from "@aws-sdk/client-sqs";
 import { afterEach, expect, test, vi } from "vitest";
 import { startMillrace } from "../../src/index.ts";
 import { backUp } from "../../src/server/store-copy.ts";
+import { startPolls, startSqs } from "../sqs/queues.ts";
 import { createStore } from "../support/stores.ts";
 
 vi.mock("node:fs", async (original) => {
@@ -48,6 +49,21 @@ test("a send whose flush fails is not acknowledged, and neither is any later one
 
   await using again = await start(store.options);
   expect((await again.sqs.receiveMessage({ QueueUrl: again.QueueUrl })).Messages).toMatchObject([{ Body: "kept" }]);
+});
+
+test("a long poll gets no message whose flush fails, and later ones report the outage", async () => {
+  await using aws = await startSqs("sqlite");
+  aws.core.log.silence();
+  const sqs = new SQS({ ...aws.clientConfig, maxAttempts: 1 });
+  const { QueueUrl, fill } = await aws.createQueue();
+  const poll = () => sqs.receiveMessage({ QueueUrl, WaitTimeSeconds: 20 }).catch((error) => error.name);
+  const [waiting] = await startPolls(aws, 1, poll);
+  fdatasyncSync.mockImplementationOnce(() => {
+    throw new Error("EIO");
+  });
+  await expect(fill(["lost"])).rejects.toMatchObject({ outage: "disk failing" });
+
+  expect([await waiting, await poll()]).toEqual(["ServiceUnavailable", "ServiceUnavailable"]);
 });
 
 test("a backup is flushed before it gets its name, and its folders after", async () => {

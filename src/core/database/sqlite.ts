@@ -2,7 +2,8 @@
 //
 // All waiting bodies run in turn, each in a savepoint of one transaction, so that they share one flush. A batch runs
 // without returning to the event loop: a body that waits for anything but SQL is failed. Hence no other code ever runs
-// while the transaction is open, reads outside it see only committed rows, and any call made meanwhile is a nested one.
+// while the transaction is open, reads outside it see only committed rows, and any call made meanwhile is a nested one,
+// unless it comes from `tx.shareCommit`.
 
 import type BetterSqlite from "better-sqlite3";
 import type { Activity } from "../coordination/activity.ts";
@@ -39,7 +40,7 @@ export class SqliteDatabase implements Database {
   #scheduled = false;
   #abandonBody: ((error: Error) => void) | undefined;
   #inBatch = false;
-  #takesSharers = false;
+  #takesFollowers = false;
   #isRerun = false;
 
   constructor(handle: BetterSqlite.Database, activity: Activity, log: Log, health: Health, disk?: Disk) {
@@ -49,6 +50,10 @@ export class SqliteDatabase implements Database {
     this.#activity = activity;
     this.#log = log;
     this.#disk = disk;
+  }
+
+  get outage(): Outage | undefined {
+    return this.#health.outage;
   }
 
   async all<Row>(sql: Sql, ...values: SqlValue[]): Promise<Row[]> {
@@ -62,12 +67,13 @@ export class SqliteDatabase implements Database {
 
   transact<T>(body: Body<T>, outer?: Tx): Promise<T> {
     if (outer) return body(outer);
-    if (this.#inBatch && !this.#takesSharers) return Promise.reject(usedInsideBody());
+    if (this.#inBatch && !this.#takesFollowers) return Promise.reject(usedInsideBody());
     return new Promise((resolve, reject) => this.#enqueue({ body, resolve: resolve as Member["resolve"], reject }));
   }
 
   countSharer(): void {
-    this.#gathering.join();
+    // One that joins the running batch says nothing about the next.
+    if (!this.#inBatch) this.#gathering.join();
   }
 
   serialize(): Buffer {
@@ -94,7 +100,7 @@ export class SqliteDatabase implements Database {
 
   #enqueue(member: Member): void {
     this.#waiting.push(member);
-    this.#gathering.join();
+    this.countSharer();
     this.#schedule();
   }
 
@@ -158,7 +164,7 @@ export class SqliteDatabase implements Database {
         if (alone) connection.run("BEGIN IMMEDIATE", []);
       }
       if (!alone) connection.run("RELEASE member", []);
-      if ("tx" in outcome) this.#takeSharers(outcome.tx);
+      if ("tx" in outcome) this.#takeFollowers(outcome.tx);
       if (connection.writtenBytes > BATCH_BYTES || performance.now() > deadline) return;
     }
   }
@@ -182,10 +188,10 @@ export class SqliteDatabase implements Database {
     }
   }
 
-  #takeSharers({ sharers }: Transaction): void {
-    this.#takesSharers = true;
-    for (const begin of sharers) runGuarded(this.#log, "share a commit", begin);
-    this.#takesSharers = false;
+  #takeFollowers({ followers }: Transaction): void {
+    this.#takesFollowers = true;
+    for (const begin of followers) runGuarded(this.#log, "share a commit", begin);
+    this.#takesFollowers = false;
   }
 
   #watchForWaits(): void {

@@ -28,7 +28,7 @@ export function usedInsideBody(): Error {
 export class Transaction implements Tx {
   usesReserve = false;
   /** From `shareCommit`. */
-  readonly sharers: (() => void)[] = [];
+  readonly followers: (() => void)[] = [];
   readonly #connection: Connection;
   readonly #callbacks: (() => void)[] = [];
   #ended = false;
@@ -61,7 +61,7 @@ export class Transaction implements Tx {
 
   async savepoint<T>(body: () => Promise<T>): Promise<T> {
     await this.run("SAVEPOINT part");
-    const callbackCount = this.#callbacks.length;
+    const [callbackCount, followerCount] = [this.#callbacks.length, this.followers.length];
     try {
       const result = await body();
       await this.run("RELEASE part");
@@ -70,6 +70,7 @@ export class Transaction implements Tx {
       if (this.#failure instanceof Restart) throw this.#failure;
       this.#failure = undefined;
       this.#callbacks.length = callbackCount;
+      this.followers.length = followerCount;
       await this.run("ROLLBACK TO part");
       await this.run("RELEASE part");
       throw error;
@@ -86,7 +87,7 @@ export class Transaction implements Tx {
   }
 
   shareCommit(begin: () => void): void {
-    this.sharers.push(begin);
+    this.followers.push(begin);
   }
 
   restartAfter(prepare: () => Promise<unknown>): never {

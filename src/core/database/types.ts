@@ -44,7 +44,7 @@ export interface Tx extends Reader {
   afterCommit(callback: () => void): void;
   /**
    * A hint, which only SQLite takes. It calls `begin` when the body has ended, and the transactions that are begun there
-   * at once see this one's writes and share its flush. `begin` must not use the database in any other way.
+   * at once see this one's writes. They share its flush, if the batch has room. `begin` must not read the database.
    */
   shareCommit(begin: () => void): void;
   /** Rolls back, waits for `prepare` outside any transaction, and runs the body again. */
@@ -56,6 +56,8 @@ export type Body<T> = (tx: Tx) => Promise<T>;
 
 export interface Database extends Reader {
   readonly dialect: Dialect;
+  /** SQLite only: what is known to keep writes from being stored. */
+  readonly outage?: Outage | undefined;
   /** Set by `migrate`. Where nodes share the store, a transaction is refused once the store has another version. */
   expectedVersion?: number | undefined;
   /** Resolves once the commit is on disk. With `outer`, the body becomes part of that transaction instead. */

@@ -29,6 +29,7 @@ export interface Waiter {
 interface Seat extends Waiter {
   /** Its attempt, while that is under way. */
   trying?: Promise<unknown> | undefined;
+  hasGivenUp?: boolean;
   leave(error?: unknown): void;
 }
 
@@ -54,7 +55,10 @@ export class WaitingRooms {
     this.#rooms.set(arn, room);
     return new Promise((resolve, reject) => {
       // An attempt that is under way may bring messages, which must not be dropped.
-      const giveUp = (): void => void (seat.trying ? seat.trying.then(() => seat.leave()) : seat.leave());
+      const giveUp = (): void => {
+        seat.hasGivenUp = true;
+        if (!seat.trying) seat.leave();
+      };
       const timeout = waitMs === undefined ? undefined : setTimeout(giveUp, waitMs);
       const seat: Seat = {
         ...waiter,
@@ -86,8 +90,10 @@ export class WaitingRooms {
     this.#parts.core.signals.afterCommit(tx, QUEUE_CHANGED, arn);
   }
 
-  hasWaiters(arn: string): boolean {
-    return this.#rooms.has(arn);
+  /** Whether a message that is sent now is likely to be received in the same commit. */
+  servesEarly(arn: string): boolean {
+    const [first] = this.#rooms.get(arn)?.seats ?? [];
+    return this.#parts.core.db.dialect === "sqlite" && Boolean(first?.appetite);
   }
 
   close(): void {
@@ -178,7 +184,7 @@ class Room {
     // Deletes make room without a signal.
     if (full) return this.#retryLater(LAST_RETRY_MS);
     const messages = supply.open + supply.tenants + (lapseMs <= nowMs ? 1 : 0);
-    queue.isDrained = messages <= this.seats.size;
+    queue.isDrained = lapseMs > nowMs && messages <= this.seats.size;
     if (messages > 0) return this.#serve(messages, queue.fifo);
     this.#retryMs = 0;
     if (Number.isFinite(lapseMs) && this.seats.size > 0) this.#lapse = clock.at(lapseMs, () => this.look());
@@ -205,9 +211,8 @@ class Room {
   #attempt(seat: Seat): Promise<unknown> {
     seat.trying ??= seat.attempt().then((done) => {
       seat.trying = undefined;
-      if (!done) return;
-      this.#retryMs = 0;
-      seat.leave();
+      if (done) this.#retryMs = 0;
+      if (done || seat.hasGivenUp) seat.leave();
     }, seat.leave);
     return seat.trying;
   }

@@ -47,8 +47,9 @@ export const receiveMessage: Serves<"ReceiveMessage"> = async (context, input, c
 /** A long poll that is likely to wait goes straight to the room, where it can share the commit of the next send. */
 function assumeEmpty({ core, queues }: SqsContext, request: ReceiveRequest, { tx }: Call): Received | undefined {
   const queue = queues.peek(request.queueArn);
-  // A repeated attempt asks for messages that are hidden.
-  const waits = queue?.isDrained && (request.waitMs ?? queue.waitMs) > 0 && !tx && request.attemptId === undefined;
+  // Only a transaction would report an outage, or find the hidden messages of a repeated attempt.
+  if (tx || core.db.outage || request.attemptId !== undefined) return undefined;
+  const waits = queue?.isDrained && (request.waitMs ?? queue.waitMs) > 0;
   return waits ? { queue, rows: [], receivedMs: core.clock.nowMs() } : undefined;
 }
 

@@ -39,7 +39,7 @@ export const sendMessageBatch: Serves<"SendMessageBatch"> = async (context, { Qu
 function send(context: SqsContext, request: SendRequest, { tx }: Call): Promise<SendResult> {
   const sending = context.send(request, tx);
   // The consumer has work to begin, so it is answered before the sender.
-  return !tx && context.rooms.hasWaiters(request.queueArn) ? sending.then(nextTurn) : sending;
+  return !tx && context.rooms.servesEarly(request.queueArn) ? sending.then(nextTurn) : sending;
 }
 
 function outgoing(queueArn: string, entry: Entry, call: Call, senderId: string | undefined): Outgoing {

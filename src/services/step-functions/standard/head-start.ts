@@ -33,7 +33,7 @@ export async function withHeadStart<T>(context: Context, turn: Turn, commit: () 
   const call = callAhead(context, turn);
   if (!call) return commit();
   const { arn, name } = turn.execution;
-  // A start that is refused for its name must not take a function's concurrency from others.
+  // A start that will be refused for its name would take the function's concurrency from others, if only for a moment.
   const isTaken =
     turn.hasChosenName && (await findExecution(context.db, turn.revision.region, turn.revision.name, name));
   if (isTaken || context.startingAhead.has(arn)) return commit();
