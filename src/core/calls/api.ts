@@ -21,6 +21,8 @@ export interface Api {
   tasks: Record<string, string>;
   /** The operations that only write to the store, and so commit together with a Standard workflow's transition. */
   transactional?: RegExp;
+  /** Whether those operations leave nothing to undo when they refuse a call. Their callers then need no savepoint. */
+  refusesCleanly?: boolean;
 
   /** The prefix in `X-Amz-Target`, for the JSON and CBOR protocols. */
   target?: string;

@@ -17,6 +17,7 @@ export const api: Api = {
   tasks: { kinesis: "Kinesis" },
   storedOnly: /StreamEncryption$/,
   transactional: /^PutRecords?$/,
+  refusesCleanly: true,
 };
 
 export const manifest: Manifest = {

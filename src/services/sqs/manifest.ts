@@ -17,6 +17,7 @@ export const api: Api = {
   maxBodyBytes: 12 * MIB,
   tasks: { sqs: "Sqs" },
   transactional: /^(?:Send|Delete)Message|^ChangeMessageVisibility/,
+  refusesCleanly: true,
 };
 
 export const manifest: Manifest = {

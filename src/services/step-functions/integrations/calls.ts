@@ -37,9 +37,10 @@ export function callInTransaction(context: Context, tx: Tx, request: CallRequest
   const { resource } = request;
   if (!("service" in resource)) throw new Error(`${resource.arn} cannot be called in a transaction`);
   const caller = { ...callerOf(request, execution), tx };
-  return reportingErrors(context, resource, (requestId) =>
-    tx.savepoint(() => callService(context, resource, request, { ...caller, requestId })),
-  );
+  return reportingErrors(context, resource, (requestId) => {
+    const call = (): Promise<Result> => callService(context, resource, request, { ...caller, requestId });
+    return servedApi(context.registry, resource)?.refusesCleanly ? call() : tx.savepoint(call);
+  });
 }
 
 export interface CallOptions {
