@@ -64,6 +64,16 @@ test("a start with a chosen name dispatches too, and its repeats take none of th
   expect(acquire).toHaveBeenCalledOnce();
 });
 
+test("the job of an earlier task's timeout does not outlast a line of functions", async () => {
+  await using aws = await startWithFunction("sqlite");
+  const limited = task(aws.arn, undefined, { TimeoutSeconds: 60 });
+
+  expect((await aws.run(chain({ A: limited, B: task(aws.arn), C: limited, D: task(aws.arn) }))).status).toBe(
+    "SUCCEEDED",
+  );
+  expect(await aws.leftOver()).toEqual([]);
+});
+
 test("a call whose job must wait in line after all is still made", async () => {
   await using aws = await startWithFunction("sqlite");
   const machine = await aws.create(chain({ A: task(aws.arn) }));

@@ -26,6 +26,8 @@ export interface ReadyCall {
   execution: Execution;
   slot: Promise<Slot>;
   bytes: number;
+  /** Whether the task has no row, and the execution no job of its own. */
+  hasOnlyJob: boolean;
 }
 
 /** Runs `commit`, which stores the turn. */
@@ -101,7 +103,14 @@ export class HeadStart {
   take(): ReadyCall {
     const [request, turn] = [this.#request, this.#turn];
     this.#context.headStarts.delete(request.token);
-    return { request, revision: turn.revision, execution: executionAfter(turn), slot: this.#slot, bytes: this.#bytes };
+    return {
+      request,
+      revision: turn.revision,
+      execution: executionAfter(turn),
+      slot: this.#slot,
+      bytes: this.#bytes,
+      hasOnlyJob: this.endsBefore(turn.run.dueMs()),
+    };
   }
 
   releaseUnlessTaken(): void {

@@ -74,7 +74,7 @@ async function makeCall(context: Context, job: Job<CallPayload>, call: OutsideCa
   if (!isDispatched) context.stopping.throwIfAborted();
   // On PostgreSQL a whole turn takes many round trips, during which a crash would lose the reply. So it is stored first.
   if (!takesCallback && context.db.dialect === "sqlite") {
-    const turning = takeTurnAfterCall(context, job, execution.id, reply, ready?.execution);
+    const turning = takeTurnAfterCall(context, job, execution.id, reply, ready);
     // Whatever keeps that turn from committing, the reply is then stored for the execution's own job.
     if (await turning.catch(() => false)) return;
   }

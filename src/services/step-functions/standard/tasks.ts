@@ -48,7 +48,7 @@ export async function notifyWaiters(context: Context, tx: Tx, closed: Closed): P
 export async function applyTaskChanges(context: Context, tx: Tx, turn: Turn): Promise<boolean> {
   const { startedTasks, endedTasks } = turn.run.changes;
   const newTokens = new Set(startedTasks.map(({ token }) => token));
-  const endedOld = endedTasks.filter(({ token }) => !newTokens.has(token));
+  const endedOld = endedTasks.filter(({ token }) => !newTokens.has(token) && token !== turn.tokenWithoutRow);
   const endedNew = endedTasks.filter(({ token }) => newTokens.has(token) && !turn.replies?.has(token));
   // Ends come first, since a new task may be the very answer to one that has just timed out.
   await endTasks(context, tx, endedOld);

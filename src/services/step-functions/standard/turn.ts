@@ -23,7 +23,7 @@ import { parseFrames, readFrames, readResults, type StoredFrames } from "../stor
 import { readNews } from "../store/tasks.ts";
 import { commitTurn } from "./commit.ts";
 import { TurnConflict } from "./conflict.ts";
-import { type HeadStart, withHeadStart } from "./head-start.ts";
+import { type HeadStart, type ReadyCall, withHeadStart } from "./head-start.ts";
 import { makeInnerCalls } from "./inner-calls.ts";
 
 /** States without effects share a commit, up to this many. */
@@ -43,6 +43,8 @@ export interface Turn {
   /** Of the calls that `makeInnerCalls` has made, by token. */
   replies?: Map<string, Result>;
   headStart?: HeadStart | undefined;
+  /** Of the task that an earlier turn's head start has dispatched. */
+  tokenWithoutRow?: string;
 }
 
 function newRun(context: Context, revision: Revision, execution: Execution, reader: Reader): WorkflowRun {
@@ -75,6 +77,8 @@ export function firstTurn(
     eventCount: 0,
     redriveCount: 0,
     ...launch,
+    outcome: undefined,
+    root: undefined,
   };
   const run = newRun(context, revision, execution, context.db);
   run.begin(input, launch.child?.startAt);
@@ -133,7 +137,7 @@ export async function takeTurn(context: Context, job: Job<null>): Promise<void> 
 
 /**
  * Takes the turn for a call's result in the call's own job, which saves storing the result and claiming another job.
- * Resolves to false, with nothing done, unless the whole execution waits for just that call. `known` is the
+ * Resolves to false, with nothing done, unless the whole execution waits for just that call. `ready` has the
  * execution as the caller has last seen it. If that is out of date, the turn's commit finds out.
  */
 export async function takeTurnAfterCall(
@@ -141,17 +145,18 @@ export async function takeTurnAfterCall(
   call: Job<unknown>,
   id: string,
   result: Result,
-  known?: Execution,
+  ready?: ReadyCall,
 ): Promise<boolean> {
   const { jobs } = context;
-  const execution = known ?? (await readExecution(context, id));
+  const execution = ready?.execution ?? (await readExecution(context, id));
   const task = execution?.root?.task;
   const turn = execution && task && task.token === call.key ? await resume(context, execution) : undefined;
   if (!turn || !task) return false;
+  if (ready?.hasOnlyJob) turn.tokenWithoutRow = task.token;
   turn.run.report(task.token, { sequence: task.seen + 1, result });
   await play(context, turn, async (tx, dueMs) => {
-    if (dueMs === undefined) await jobs.cancel(tx, TURN, [id]);
-    else await jobs.enqueue(tx, TURN, [{ key: id, dueMs, payload: null }], { keepEarlier: true });
+    if (dueMs !== undefined) await jobs.enqueue(tx, TURN, [{ key: id, dueMs, payload: null }], { keepEarlier: true });
+    else if (!ready?.hasOnlyJob) await jobs.cancel(tx, TURN, [id]);
     await call.finish(tx);
   });
   return true;
