@@ -7,6 +7,7 @@ import { LATEST } from "./model.ts";
 
 // The messages quote these patterns, so they are spelt as in AWS's model.
 export const REGION_PATTERN = String.raw`(eusc-)?[a-z]{2}((-gov)|(-iso([a-z]?)))?-[a-z]+-\d{1}`;
+export const REGION = whole(REGION_PATTERN);
 const NAME = whole(
   String.raw`(arn:(aws[a-zA-Z-]*)?:lambda:)?(${REGION_PATTERN}:)?(\d{12}:)?(function:)?([a-zA-Z0-9-_\.]+)(:(\$LATEST(\.PUBLISHED)?|[a-zA-Z0-9-_]+))?`,
 );
@@ -36,7 +37,7 @@ export function parseFunctionRef(region: string, functionName: string, givenQual
     return { region, name: functionName, qualifier: undefined };
   // Regions are not limited to AWS's here, so the caller's own is put in a form that the pattern takes.
   const ownPrefix = `arn:aws:lambda:${region}:`;
-  const isOwn = functionName.startsWith(ownPrefix) && !whole(REGION_PATTERN).test(region);
+  const isOwn = functionName.startsWith(ownPrefix) && !REGION.test(region);
   const text = isOwn ? functionName.slice(ownPrefix.length) : functionName;
   checkConstraints([
     ["functionName", text, { min: 1, max: 256, pattern: NAME }],

@@ -28,8 +28,8 @@ export interface Waiter {
 
 interface Seat extends Waiter {
   /** Its attempt, while that is under way. */
-  trying?: Promise<unknown> | undefined;
-  hasGivenUp?: boolean;
+  trying: Promise<unknown> | undefined;
+  hasGivenUp: boolean;
   leave(error?: unknown): void;
 }
 
@@ -61,7 +61,10 @@ export class WaitingRooms {
       };
       const timeout = waitMs === undefined ? undefined : setTimeout(giveUp, waitMs);
       const seat: Seat = {
-        ...waiter,
+        appetite: waiter.appetite,
+        attempt: waiter.attempt,
+        trying: undefined,
+        hasGivenUp: false,
         leave: (error) => {
           if (!room.seats.delete(seat)) return;
           clearTimeout(timeout);

@@ -13,7 +13,7 @@ import {
 import type { Serves } from "../context.ts";
 import { checkRevision, invalidParameter, notFound } from "../errors.ts";
 import { LATEST, type LambdaFunction, type Policy } from "../model.ts";
-import { type FunctionRef, REGION_PATTERN, refArn, whole } from "../names.ts";
+import { type FunctionRef, REGION, REGION_PATTERN, refArn, whole } from "../names.ts";
 
 const ACTION = whole("(lambda:[*]|lambda:[a-zA-Z]+|[*])");
 const PRINCIPAL = whole(String.raw`[^\s]+`);
@@ -24,7 +24,7 @@ const REMOVED_STATEMENT_ID = { ...STATEMENT_ID, pattern: whole("([a-zA-Z0-9-_.]+
 
 export const addPermission: Serves<"AddPermission"> = async (context, input, call) => {
   // Regions are not limited to AWS's here.
-  const isInOwnRegion = regionOfArn(input.SourceArn ?? "") === call.region && !whole(REGION_PATTERN).test(call.region);
+  const isInOwnRegion = regionOfArn(input.SourceArn ?? "") === call.region && !REGION.test(call.region);
   checkConstraints([
     ["statementId", input.StatementId, STATEMENT_ID],
     ["action", input.Action, { pattern: ACTION }],

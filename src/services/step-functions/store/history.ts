@@ -10,7 +10,9 @@ type StoredEvent = [previousId: number, timeMs: number, type: string, details?: 
 /** Stands for the same data as the event before had. Most states start with what the last one ended with. */
 const SAME_DATA = 0;
 
-const INSERT = bulkInsert<{ execution_id: string; last_id: number; events: string }>("sfn_history", {
+type Row = { execution_id: string; last_id: number; events: string };
+
+const INSERT = bulkInsert<Row>("sfn_history", {
   execution_id: "TEXT",
   last_id: "INTEGER",
   events: "TEXT",
@@ -52,10 +54,11 @@ function decode({ last_id, events }: { last_id: number; events: string }): Histo
 
 /** Only Standard executions have a history. */
 export async function appendHistory(tx: Tx, turns: { execution: Summary; run: WorkflowRun }[]): Promise<void> {
-  const rows = turns.flatMap(({ execution: { id, type }, run: { changes } }) => {
-    const last = type === "STANDARD" && changes.events.at(-1);
-    return last ? { execution_id: id, last_id: last.id, events: encode(changes.events) } : [];
-  });
+  const rows: Row[] = [];
+  for (const { execution, run } of turns) {
+    const last = execution.type === "STANDARD" && run.changes.events.at(-1);
+    if (last) rows.push({ execution_id: execution.id, last_id: last.id, events: encode(run.changes.events) });
+  }
   await tx.runBulk(INSERT, rows);
 }
 
