@@ -54,9 +54,8 @@ test("a send whose flush fails is not acknowledged, and neither is any later one
 test("a long poll gets no message whose flush fails, and later ones report the outage", async () => {
   await using aws = await startSqs("sqlite");
   aws.core.log.silence();
-  const sqs = new SQS({ ...aws.clientConfig, maxAttempts: 1 });
   const { QueueUrl, fill } = await aws.createQueue();
-  const poll = () => sqs.receiveMessage({ QueueUrl, WaitTimeSeconds: 20 }).catch((error) => error.name);
+  const poll = () => aws.sqs.receiveMessage({ QueueUrl, WaitTimeSeconds: 20 }).catch((error) => error.name);
   const [waiting] = await startPolls(aws, 1, poll);
   fdatasyncSync.mockImplementationOnce(() => {
     throw new Error("EIO");

@@ -1,7 +1,7 @@
 import type { Work } from "../coordination/activity.ts";
 import type { Tx } from "../database/types.ts";
 import { LeaseLostError } from "../errors.ts";
-import { deleteHeldJob, finishJobs, holdsJob, type JobRow, releaseJob } from "./store.ts";
+import { finishJobs, holdsJob, type JobRow, releaseJob } from "./store.ts";
 
 interface JobParts {
   nodeId: string;
@@ -53,7 +53,6 @@ export class Job<Payload> {
   }
 
   async finish(tx: Tx): Promise<void> {
-    if (await deleteHeldJob(tx, this.#row.id, this.#parts.nodeId)) return this.#settle(tx, false);
     const { held, requeued } = await finishJobs(tx, [this.#row.id], this.#parts.nodeId);
     if (held === 0) throw this.#lost();
     this.#settle(tx, requeued);

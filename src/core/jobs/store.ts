@@ -86,14 +86,11 @@ export async function holdsJob(tx: Tx, id: number, nodeId: string): Promise<bool
   return (await tx.get("SELECT 1 FROM jobs WHERE id = ? AND node_id = ? FOR UPDATE", id, nodeId)) !== undefined;
 }
 
-/** The usual end of a claim: the job is still held, and has no next run. */
-export async function deleteHeldJob(tx: Tx, id: number, nodeId: string): Promise<boolean> {
-  return (await tx.run("DELETE FROM jobs WHERE id = ? AND node_id = ? AND requeued = 0", id, nodeId)) > 0;
-}
-
 /** Ends claims. Returns how many of them were still held, and whether any of those jobs waits to run again. */
 export async function finishJobs(tx: Tx, ids: number[], nodeId: string): Promise<{ held: number; requeued: boolean }> {
-  const deleted = await tx.run("DELETE FROM jobs WHERE id = ANY(?) AND node_id = ? AND requeued = 0", ids, nodeId);
+  // SQLite builds a table for a list, even one of a single ID.
+  const [chosen, value] = ids.length === 1 ? ["?", ids[0] as number] : ["ANY(?)", ids];
+  const deleted = await tx.run(`DELETE FROM jobs WHERE id = ${chosen} AND node_id = ? AND requeued = 0`, value, nodeId);
   if (deleted === ids.length) return { held: deleted, requeued: false };
   const released = await tx.run("UPDATE jobs SET node_id = NULL WHERE id = ANY(?) AND node_id = ?", ids, nodeId);
   return { held: deleted + released, requeued: released > 0 };

@@ -87,7 +87,7 @@ export class WaitingRooms {
    * Has the queue's waiters look again once `tx` has committed. If it adds visible messages, some need not wait for that:
    * their receives share its commit, which saves them one flush of the disk.
    */
-  wake(tx: Tx, arn: string, addedMessages = 0): void {
+  wake(tx: Tx, arn: string, addedMessages: number): void {
     const room = this.#rooms.get(arn);
     if (room && addedMessages > 0) tx.shareCommit(() => room.serveEarly(addedMessages));
     this.#parts.core.signals.afterCommit(tx, QUEUE_CHANGED, arn);

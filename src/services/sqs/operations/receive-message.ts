@@ -46,9 +46,9 @@ export const receiveMessage: Serves<"ReceiveMessage"> = async (context, input, c
 
 /** A long poll that is likely to wait goes straight to the room, where it can share the commit of the next send. */
 function assumeEmpty({ core, queues }: SqsContext, request: ReceiveRequest, { tx }: Call): Received | undefined {
-  const queue = queues.peek(request.queueArn);
   // Only a transaction would report an outage, or find the hidden messages of a repeated attempt.
   if (tx || core.db.outage || request.attemptId !== undefined) return undefined;
+  const queue = queues.peek(request.queueArn);
   const waits = queue?.isDrained && (request.waitMs ?? queue.waitMs) > 0;
   return waits ? { queue, rows: [], receivedMs: core.clock.nowMs() } : undefined;
 }
